@@ -1,0 +1,44 @@
+"""Prints jaxgraph's speed-up over the fastest peer on each workload, against its target.
+
+    python benchmarks/compare.py PEERS [PREFIX ...] [--data FOLDER] [--seed N] [--scale X]
+
+PEERS is the folder given to install_peers.sh. It exits 1 if a target is missed.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def measure(python: str | Path, side: str, options: tuple[str, ...]) -> list[dict[str, Any]]:
+    command = [python, "-B", Path(__file__).with_name("timing.py"), side, *options]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return [json.loads(line) for line in lines.splitlines() if line.startswith("{")]
+
+
+def main(folder: str, *options: str) -> str | bool:
+    ours = measure(sys.executable, "ours", options)
+    if not ours:
+        return "no workload has such a name"
+    peers = []
+    for name in "pyg", "dgl":
+        peers += measure(Path(folder, name, "bin/python"), f"peers_{name}", options)
+    print("| Workload | jaxgraph, ms | Fastest peer | Peer, ms | Speed-up | Target |")
+    print("|---|--:|---|--:|--:|--:|")
+    missed = []
+    for row in ours:
+        name, target = row["workload"], row["target"]
+        best = min((peer for peer in peers if peer["workload"] == name), key=lambda p: p["ms"])
+        ratio = best["ms"] / row["ms"]
+        cells = name, f"{row['ms']:.3g}", best["library"], f"{best['ms']:.4g}", f"{ratio:.1f}x"
+        print("|", " | ".join(cells), f"| {target:g}x |")
+        if ratio < target:
+            missed.append(f"{name} {ratio:.1f}/{target:g}")
+    print(f"\n{len(ours) - len(missed)} of {len(ours)} targets met", *missed, sep="; ")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if sys.argv[1:] else __doc__)

@@ -1,0 +1,66 @@
+"""Times one side of the comparison, and prints a JSON line for each workload and library.
+
+Each folder here is a family of ops, with `workloads.py` and a module of jobs for each side.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from inputs import NoDataError
+
+HERE = Path(__file__).parent
+
+
+def milliseconds(call: Callable[[int], Any], seconds: float) -> float:
+    """Median time of `call(i)` after one warm-up. A slower call than `seconds` is timed once."""
+    call(0)
+    times: list[float] = []
+    while sum(times) < seconds and len(times) < 200:
+        start = time.perf_counter()
+        call(len(times) + 1)
+        times.append(time.perf_counter() - start)
+    return 1e3 * statistics.median(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("side", choices=["ours", "peers_pyg", "peers_dgl"])
+    parser.add_argument("prefixes", nargs="*", default=[""], help="starts of workload names")
+    parser.add_argument("--data", help="a folder of real data; without it those rows are skipped")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes")
+    parser.add_argument("--seconds", type=float, default=0.5, help="time spent on each figure")
+    args = parser.parse_args()
+    if args.data:
+        os.environ["JAXGRAPH_DATA"] = args.data
+    os.environ["DGLBACKEND"] = "pytorch"
+    for path in sorted(HERE.glob(f"*/{args.side}.py")):
+        family = path.parent.name
+        for name, workload in importlib.import_module(f"{family}.workloads").WORKLOADS.items():
+            if not name.startswith(tuple(args.prefixes)):
+                continue
+            job = getattr(importlib.import_module(f"{family}.{args.side}"), workload.job, None)
+            if job is None:
+                continue
+            try:
+                inputs = workload.make(np.random.default_rng(args.seed), args.scale)
+            except NoDataError as missing:
+                print(f"skipped {name}: it needs --data with {missing}", file=sys.stderr)
+                continue
+            for library, call in job(**inputs):
+                ms = milliseconds(call, args.seconds)
+                row = dict(workload=name, library=library, ms=ms, target=workload.target)
+                print(json.dumps(row), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""Indexing that knows about padding."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from jaxgraph._arguments import ArrayLike, as_array, as_ids, as_size, invalid
+from jaxgraph._primitive import Kernel, Shapes
+
+
+def gather(
+    values: ArrayLike,
+    ids: ArrayLike,
+    *,
+    fill: ArrayLike | None = None,
+    batch_dims: int = 0,
+    check: bool = True,
+) -> jax.Array:
+    """Returns `values[ids]`, with `fill` for padding, where plain indexing gives the last row.
+
+    Args:
+      values: `[*batch, N, ...]`.
+      ids: `[*batch, ...]`, in `[0, N)`, or `N` for padding.
+      fill: 0 by default. Integer values need it given, since 0 is a real id or label.
+      batch_dims: how many leading axes `values` and `ids` share.
+      check: whether any other id raises, or counts as padding.
+    """
+    op = "gather"
+    values, ids = as_array(values), as_ids(op, "ids", ids, ndim=None)
+    rank = as_size(op, "batch_dims", batch_dims)
+    if values.ndim <= rank or values.shape[:rank] != ids.shape[:rank]:
+        raise invalid(
+            op,
+            f"values has shape {values.shape} and ids {ids.shape}; they must share {rank} leading "
+            "axes, and values needs one more to index",
+        )
+    if fill is None and jnp.issubdtype(values.dtype, jnp.integer):
+        raise invalid(op, "values are integers, where 0 is a real id; pass fill= for the padding")
+    return _gather(values, ids, 0 if fill is None else fill, batch_dims=rank, check=check)
+
+
+def take(values: jax.Array, ids: jax.Array, fill: Any = 0) -> jax.Array:
+    """`values[ids]` along the first axis, with `fill` for every id that is out of range."""
+    fill = jnp.asarray(fill, values.dtype)
+    if not len(values):
+        return jnp.broadcast_to(fill, ids.shape + values.shape[1:])
+    real = ((ids >= 0) & (ids < len(values))).reshape(ids.shape + (1,) * (values.ndim - 1))
+    return jnp.where(real, jnp.take(values, ids, axis=0, mode="clip"), fill)
+
+
+def checked_ids(
+    op: str, name: str, ids: Any, size: int, check: bool, status: Any = None, batch_rank: int = 0
+) -> tuple[jax.Array, jax.Array]:
+    """Returns `ids` with the bad ones as padding, and a status. Under `check`, those raise."""
+    operands = dict(ids=ids, status=status)
+    out = _check_ids(op, operands, batch_rank=batch_rank, argument=name, size=size, check=check)
+    return out["ids"], out["status"]
+
+
+@functools.partial(jax.jit, static_argnames=("batch_dims", "check"))
+def _gather(values: Any, ids: Any, fill: Any, *, batch_dims: int, check: bool) -> jax.Array:
+    if check:
+        ids, _ = checked_ids("gather", "ids", ids, values.shape[batch_dims], True, None, batch_dims)
+    lookup = functools.partial(take, fill=fill)
+    return functools.reduce(lambda f, _: jax.vmap(f), range(batch_dims), lookup)(values, ids)
+
+
+@Kernel
+def _check_ids(operands: Shapes, **_: Any) -> Shapes:
+    return dict(ids=operands["ids"])

@@ -1,0 +1,76 @@
+// Point clouds, and the rules for presence and distance that every point op shares.
+#pragma once
+
+#include "core/batch.h"
+
+namespace jg {
+
+// A squared distance is `sum += square(a - b)` over the axes in order, never fused. Rounding is
+// monotone, so the same sum over `gap` is an exact lower bound for every point in a box.
+template <class T>
+JG_INLINE T square(T x) {
+  return x * x;
+}
+
+template <class T>
+JG_INLINE T gap(T x, T low, T high) {
+  return std::max(std::max(low - x, x - high), T{0});
+}
+
+// The points [begin, end) of one batch item. Ids index the item, not the cloud.
+template <class T>
+struct Cloud {
+  const T* points;
+  const bool* mask;  // Null without a mask.
+  int dims;
+  int32_t begin, end;
+  int32_t padding;
+  int64_t item, segment;
+
+  JG_INLINE int32_t size() const { return end - begin; }
+  JG_INLINE const T* point(int64_t id) const { return points + id * dims; }
+  JG_INLINE bool present(int64_t id) const {
+    bool finite = true;
+    for (int axis = 0; axis < dims; ++axis) finite &= point(id)[axis] * 0 == 0;
+    return finite && (!mask || mask[id]);
+  }
+};
+
+// All the clouds of a call: `segments` for each batch item.
+template <class T>
+struct Clouds {
+  Batched<const T> points;
+  Batched<const bool> mask;
+  const int64_t* starts;  // Running sums of all the sizes, or null for one cloud an item.
+  int64_t items, segments;
+  int32_t num_points;
+  int dims;
+
+  JG_INLINE int64_t size() const { return items * segments; }
+
+  // Where a segment of an item begins. Segment `segments` holds the points that are left over.
+  JG_INLINE int32_t boundary(int64_t item, int64_t segment) const {
+    if (!starts) return segment ? num_points : 0;
+    const int64_t* own = starts + item * segments;
+    return static_cast<int32_t>(std::min<int64_t>(own[segment] - own[0], num_points));
+  }
+
+  JG_INLINE Cloud<T> cloud(int64_t item, int64_t segment) const {
+    return {points[item].data,
+            mask.first.given ? mask[item].data : nullptr,
+            dims,
+            boundary(item, segment),
+            boundary(item, segment + 1),
+            num_points,
+            item,
+            segment};
+  }
+  JG_INLINE Cloud<T> operator[](int64_t c) const { return cloud(c / segments, c % segments); }
+
+  // The segment that holds a point, or `segments` if none does.
+  JG_INLINE int64_t segment_of(int64_t item, int64_t id) const {
+    return first_where(0, segments, [&](int64_t s) { return boundary(item, s + 1) > id; });
+  }
+};
+
+}  // namespace jg

@@ -1,0 +1,85 @@
+// Checked views of the two graph layouts. Whatever the arrays hold, what these return is in range.
+#pragma once
+
+#include "core/status.h"
+
+namespace jg {
+
+struct Edge {
+  int64_t sender, receiver;
+};
+
+template <class Id>
+struct EdgeList {
+  const Id* senders;
+  const Id* receivers;
+  int64_t size;
+  IdSpace sender_ids, receiver_ids;
+
+  // False for padding, and for an edge with a bad id.
+  JG_INLINE bool read(int64_t e, Edge& edge) const {
+    edge = {senders[e], receivers[e]};
+    const bool sender_is_real = sender_ids.real(edge.sender);
+    return receiver_ids.real(edge.receiver) && sender_is_real;
+  }
+};
+
+// Two ids in one sort key that orders by the first, then the second.
+struct PairKey {
+  int second_bits, bits;
+
+  PairKey(int64_t firsts, int64_t seconds)
+      : second_bits(bits_for(seconds)), bits(bits_for(firsts) + second_bits) {}
+  JG_INLINE uint64_t pack(uint64_t first, uint64_t second) const {
+    return first << second_bits | second;
+  }
+  JG_INLINE int64_t first(uint64_t key) const { return key >> second_bits; }
+  JG_INLINE int64_t second(uint64_t key) const { return key & ((uint64_t{1} << second_bits) - 1); }
+};
+
+struct Row {
+  int64_t begin, degree;
+
+  JG_INLINE int64_t end() const { return begin + degree; }
+};
+
+// An Adjacency. A position is an index into `indices`.
+template <class Id>
+struct Rows {
+  Ids indptr;
+  Span<const Id> indices;
+  Ids edge_ids;
+  int64_t num_rows, num_neighbors, num_edge_ids;
+  Fault bad_indptr, bad_neighbor, bad_edge_id;
+
+  // `node` must be below `num_rows`. A corrupt row reads as empty.
+  JG_INLINE Row row(int64_t node) const {
+    const int64_t begin = indptr[node], end = indptr[node + 1];
+    if (0 <= begin && begin <= end && end <= indices.size) [[likely]] {
+      return {begin, end - begin};
+    }
+    bad_indptr.report(in_range(begin, indices.size + 1) ? end : begin);
+    return {0, 0};
+  }
+  JG_INLINE int64_t neighbor(int64_t position) const {
+    return checked(indices[position], num_neighbors, bad_neighbor);
+  }
+  JG_INLINE int64_t edge_id(int64_t position) const {
+    return checked(edge_ids.given ? edge_ids[position] : position, num_edge_ids, bad_edge_id);
+  }
+  JG_INLINE void prefetch_entry(int64_t position) const {
+    prefetch(indices.data + position);
+    if (edge_ids.given) prefetch(edge_ids.address(position));
+  }
+
+ private:
+  JG_INLINE static int64_t checked(int64_t id, int64_t size, const Fault& fault) {
+    if (in_range(id, size)) [[likely]] {
+      return id;
+    }
+    fault.report(id);
+    return size;
+  }
+};
+
+}  // namespace jg

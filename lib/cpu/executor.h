@@ -1,0 +1,211 @@
+// The CPU's executor. lib/gpu/executor.h has the same public methods, and the ops are compiled
+// once against each. A `cost` is roughly the nanoseconds that an item takes on a CPU core.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "core/sorted.h"
+#include "cpu/memory.h"
+#include "cpu/radix.h"
+#include "cpu/team.h"
+
+namespace jg {
+
+class Executor {
+ public:
+  Executor(const Schedule& schedule, int threads) : team_(schedule, threads) {}
+
+  // Uninitialized, and valid until the innermost live scope() ends.
+  template <class T>
+  T* scratch(int64_t count) {
+    return memory_->arena.allocate<T>(count);
+  }
+  [[nodiscard]] Arena::Scope scope() { return Arena::Scope(memory_->arena); }
+
+  // Calls `f(begin, end)` on ranges that cover the items, in any order. On a GPU, each range is
+  // one item.
+  template <class F>
+  void for_each_range(Count count, const F& f, int64_t cost = 1) {
+    const Split parts = split(count.get(), cost);
+    team_.run(parts.count, [&](int64_t part) {
+      const F own = f;  // A local copy, which no store can alias, stays in registers.
+      own(parts.begin(part), parts.begin(part + 1));
+    });
+  }
+
+  template <class F>
+  void for_each(Count count, const F& f, int64_t cost = 1) {
+    for_each_range(
+        count,
+        [f](int64_t begin, int64_t end) {
+          for (int64_t i = begin; i < end; ++i) f(i);
+        },
+        cost);
+  }
+
+  // Calls `emit(i, sum of the earlier weights, weight(i))` for each item, and `finish(total)` once.
+  // `weight` may be called twice, and any of these calls may overlap.
+  template <class Weight, class Emit, class Finish>
+  void scan(Count count, const Weight& weight, const Emit& emit, const Finish& finish,
+            int64_t cost = 1) {
+    const Split parts = split(count.get(), cost);
+    const auto scope = this->scope();
+    int64_t* sums = scratch<int64_t>(parts.count + 1);
+    sums[0] = 0;
+    team_.run(parts.count - 1, [&](int64_t part) {
+      const Weight own = weight;
+      int64_t sum = 0;
+      for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) sum += own(i);
+      sums[part + 1] = sum;
+    });
+    for (int64_t part = 1; part < parts.count; ++part) sums[part] += sums[part - 1];
+    team_.run(parts.count, [&](int64_t part) {
+      const Weight own_weight = weight;
+      const Emit own_emit = emit;
+      int64_t sum = sums[part];
+      for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) {
+        const int64_t own = own_weight(i);
+        own_emit(i, sum, own);
+        sum += own;
+      }
+      if (part + 1 == parts.count) sums[parts.count] = sum;
+    });
+    finish(sums[parts.count]);
+  }
+
+  // Sorts the items by `key(i)`, which has `bits` bits or is kNoKey, and may be called twice.
+  template <class Key>
+  Sorted sort(Count count, int bits, const Key& key) {
+    const int64_t n = count.get();
+    const int index_bits = bits_for(n);
+    if (bits + index_bits <= 64) {
+      const auto words = sort_records<uint64_t>(n, bits, index_bits, key);
+      return Sorted::packed(words.data, index_bits, words.size);
+    }
+    const auto pairs = sort_records<KeyedIndex>(n, bits, 0, key);
+    return Sorted::paired(&pairs.data->key, &pairs.data->index, 2, pairs.size);
+  }
+
+  // Calls `f(executor, i)` for work that has loops of its own.
+  template <class F>
+  void for_each_task(int64_t tasks, int64_t cost, const F& f) {
+    const Split parts = split(tasks, cost);
+    const auto run = [&](Executor& ex, int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const auto scope = ex.scope();
+        f(ex, i);
+      }
+    };
+    if (parts.count <= 1) return run(*this, 0, tasks);
+    team_.run(parts.count, [&](int64_t part) {
+      Executor own(team_.schedule(), static_cast<int>(divide_up(threads(), parts.count)));
+      run(own, parts.begin(part), parts.begin(part + 1));
+    });
+  }
+
+  template <class T>
+  std::vector<T> read_back(const T* data, size_t count) {
+    return {data, data + count};
+  }
+
+  // The rest is for the CPU's own steps.
+
+  int threads() const { return team_.threads(); }
+
+  template <class Record>
+  struct Buckets {
+    Record* records;
+    const int64_t* starts;
+    int64_t count;
+  };
+
+  // Groups the items, keeping their order. `make(i, record)` fills in a record and returns its
+  // bucket, or -1 to leave the item out. It is called twice.
+  template <class Record, class Make>
+  Buckets<Record> partition(int64_t n, int64_t buckets, const Make& make) {
+    const Split parts = split(n, 4, 2);
+    int64_t* starts = scratch<int64_t>(buckets + 1);
+    int64_t* cursors = scratch<int64_t>(parts.count * buckets);
+    const auto sweep = [&](auto visit) {
+      team_.run(parts.count, [&](int64_t part) {
+        const Make own = make;
+        const auto own_visit = visit;
+        int64_t* cursor = cursors + part * buckets;
+        for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) {
+          Record record;
+          const int64_t bucket = own(i, record);
+          if (bucket >= 0) own_visit(cursor[bucket]++, record);
+        }
+      });
+    };
+    std::fill_n(cursors, parts.count * buckets, 0);
+    sweep([](int64_t, const Record&) {});
+    int64_t total = 0;
+    for (int64_t bucket = 0; bucket < buckets; ++bucket) {
+      starts[bucket] = total;
+      for (int64_t part = 0; part < parts.count; ++part) {
+        total += std::exchange(cursors[part * buckets + bucket], total);
+      }
+    }
+    starts[buckets] = total;
+    Record* records = scratch<Record>(total + 128 / sizeof(Record));
+    sweep([records](int64_t place, const Record& record) {
+      records[place] = record;
+      // The hardware cannot follow hundreds of streams at once.
+      __builtin_prefetch(records + place + 128 / sizeof(Record), 1);
+    });
+    return {records, starts, buckets};
+  }
+
+ private:
+  struct Split {
+    int64_t size, count;
+
+    int64_t begin(int64_t part) const { return size / count * part + std::min(part, size % count); }
+  };
+
+  // Work is shared only where it outweighs the hand-over. There is always one part.
+  Split split(int64_t n, int64_t cost, int parts_a_thread = 16) const {
+    constexpr double kLeastShared = 24000, kLeastPart = 6000;
+    n = std::max<int64_t>(n, 0);
+    const double work = static_cast<double>(n) * static_cast<double>(cost);
+    if (threads() == 1 || work < kLeastShared) return {n, 1};
+    const double parts = std::min<double>(work / kLeastPart, threads() * parts_a_thread);
+    return {n, std::min(n, static_cast<int64_t>(parts))};
+  }
+
+  // Large inputs are first split on their top bits, into buckets that sort within a core's cache.
+  template <class Record, class Key>
+  Span<Record> sort_records(int64_t n, int bits, int shift, const Key& key) {
+    if (n <= kCachedRecords) {
+      Record* records = scratch<Record>(n);
+      const Key own = key;
+      int64_t kept = 0;
+      for (int64_t i = 0; i < n; ++i) {
+        const uint64_t k = own(i);
+        records[kept] = make_record<Record>(k, i, shift);
+        kept += k != kNoKey;
+      }
+      const auto scope = this->scope();
+      radix_sort(records, scratch<Record>(kept), kept, shift, shift + bits);
+      return {records, kept};
+    }
+    const int top = std::min({bits, bits_for(n / 8192) + 1, 11}), rest = bits - top;
+    const auto buckets = partition<Record>(n, 1 << top, [=](int64_t i, Record& record) {
+      const uint64_t k = key(i);
+      record = make_record<Record>(k, i, shift);
+      return k == kNoKey ? -1 : static_cast<int64_t>(k >> rest);
+    });
+    for_each_task(buckets.count, 4 * n / buckets.count, [&](Executor& ex, int64_t bucket) {
+      const int64_t begin = buckets.starts[bucket], size = buckets.starts[bucket + 1] - begin;
+      radix_sort(buckets.records + begin, ex.scratch<Record>(size), size, shift, shift + rest);
+    });
+    return {buckets.records, buckets.starts[buckets.count]};
+  }
+
+  Team team_;
+  Lease<HostArena> memory_;
+};
+
+}  // namespace jg

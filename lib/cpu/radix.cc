@@ -1,0 +1,92 @@
+#include "cpu/radix.h"
+
+#include <utility>
+#include <vector>
+
+namespace jg {
+namespace {
+
+uint64_t word(uint64_t record) { return record; }
+uint64_t word(const KeyedIndex& record) { return record.key; }
+
+constexpr int kMostDigitBits = 12, kMostPasses = 3, kFewRecords = 24;
+
+template <class Record>
+void insertion_sort(Record* records, int64_t n) {
+  for (int64_t i = 1; i < n; ++i) {
+    const Record record = records[i];
+    int64_t j = i;
+    for (; j > 0 && word(record) < word(records[j - 1]); --j) records[j] = records[j - 1];
+    records[j] = record;
+  }
+}
+
+// Least significant digit first, with all the digits counted in one sweep.
+template <int kPasses, class Record>
+void sort_by_digits(Record* records, Record* spare, int64_t n, int low, int high) {
+  const int bits = (high - low + kPasses - 1) / kPasses;
+  const uint64_t mask = low_bits(bits);
+  uint16_t cursors[kPasses][1 << kMostDigitBits];
+  static_assert(kCachedRecords <= UINT16_MAX);
+  for (auto& cursor : cursors) std::fill_n(cursor, mask + 1, 0);
+  // An odd number of passes starts from the spare array, so as to end in the right one.
+  for (int64_t i = 0; i < n; ++i) {
+    const Record record = records[i];
+    if (kPasses % 2) spare[i] = record;
+    uint64_t digits = word(record) >> low;
+    for (auto& cursor : cursors) ++cursor[digits & mask], digits >>= bits;
+  }
+  uint16_t sums[kPasses] = {};
+  for (uint64_t digit = 0; digit <= mask; ++digit) {
+    for (int p = 0; p < kPasses; ++p) sums[p] += std::exchange(cursors[p][digit], sums[p]);
+  }
+  if (kPasses % 2) std::swap(records, spare);
+  for (auto& cursor : cursors) {
+    for (int64_t i = 0; i < n; ++i) spare[cursor[word(records[i]) >> low & mask]++] = records[i];
+    std::swap(records, spare);
+    low += bits;
+  }
+}
+
+// Splits on the highest digit in which the records differ, and sorts each part.
+template <class Record>
+void sort_by_top_digit(Record* records, Record* spare, int64_t n, int low, int high) {
+  uint64_t differ = 0;
+  for (int64_t i = 1; i < n; ++i) differ |= word(records[i]) ^ word(records[0]);
+  if (bit_width(differ) < high) return radix_sort(records, spare, n, low, bit_width(differ));
+  const int bits = std::min({high - low, bits_for(n), 11}), rest = high - bits;
+  const uint64_t mask = low_bits(bits);
+  std::vector<int64_t> cursors(mask + 1);
+  for (int64_t i = 0; i < n; ++i) ++cursors[word(spare[i] = records[i]) >> rest & mask];
+  int64_t sum = 0;
+  for (int64_t& cursor : cursors) sum += std::exchange(cursor, sum);
+  for (int64_t i = 0; i < n; ++i) records[cursors[word(spare[i]) >> rest & mask]++] = spare[i];
+  int64_t begin = 0;
+  for (const int64_t end : cursors) {
+    if (end - begin > 1) radix_sort(records + begin, spare + begin, end - begin, low, rest);
+    begin = end;
+  }
+}
+
+}  // namespace
+
+template <class Record>
+void radix_sort(Record* records, Record* spare, int64_t n, int low, int high) {
+  if (high <= low) return;
+  if (n <= kFewRecords) return insertion_sort(records, n);
+  const int64_t passes = divide_up(high - low, std::min(bits_for(n), kMostDigitBits));
+  if (n > kCachedRecords || passes > kMostPasses) {
+    sort_by_top_digit(records, spare, n, low, high);
+  } else if (passes == 1) {
+    sort_by_digits<1>(records, spare, n, low, high);
+  } else if (passes == 2) {
+    sort_by_digits<2>(records, spare, n, low, high);
+  } else {
+    sort_by_digits<3>(records, spare, n, low, high);
+  }
+}
+
+template void radix_sort(uint64_t*, uint64_t*, int64_t, int, int);
+template void radix_sort(KeyedIndex*, KeyedIndex*, int64_t, int, int);
+
+}  // namespace jg

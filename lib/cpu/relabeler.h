@@ -1,0 +1,90 @@
+// Numbers ids in order of first appearance, in one sweep over a table with an entry for each id.
+// The table is kept between calls and never cleared: each use writes above all earlier values.
+#pragma once
+
+#include <optional>
+
+#include "ops/hash_relabeler.h"
+
+namespace jg {
+
+struct StampTable {
+  static constexpr int64_t kMostIds = int64_t{1} << 24;
+  static constexpr size_t kMostKept = size_t{160} << 20;
+
+  Arena::Block block{nullptr, 0};
+  uint32_t next = 1;
+
+  ~StampTable() { release(); }
+  size_t bytes() const { return block.size; }
+  void release() {
+    if (block.data) unmap_pages(std::exchange(block, {nullptr, 0}));
+  }
+
+  // Returns a base above every entry, with `stamps` values free from there on.
+  uint32_t reserve(int64_t entries, int64_t stamps) {
+    if (block.size < entries * sizeof(uint32_t) || stamps > UINT32_MAX - next) {
+      release();
+      block = map_pages(entries * sizeof(uint32_t));
+      next = 1;
+    }
+    return std::exchange(next, next + static_cast<uint32_t>(stamps));
+  }
+};
+
+// Has the methods of HashRelabeler, and hands it the id spaces that are too large for a table.
+template <class Id>
+class Relabeler {
+ public:
+  Relabeler(Executor& ex, int64_t num_ids, int64_t most) : ex_(ex), num_ids_(num_ids) {
+    if (num_ids > StampTable::kMostIds || most > INT32_MAX) {
+      hashed_.emplace(ex, num_ids, most);
+    } else {
+      base_ = table_->reserve(num_ids + 1, most + 1);
+      stamps_ = reinterpret_cast<uint32_t*>(table_->block.data);
+    }
+  }
+
+  void pin(const Id* ids, Count size) {
+    if (hashed_) return hashed_->pin(ids, size);
+    for (int64_t slot = size.get() - 1; slot >= 0; --slot) {
+      if (in_range(ids[slot], num_ids_)) stamps_[ids[slot]] = base_ + static_cast<uint32_t>(slot);
+    }
+  }
+
+  const int64_t* extend(Id* ids, Window window, Span<Id> listed, const int64_t* known) {
+    if (hashed_) return hashed_->extend(ids, window, listed, known);
+    constexpr int kAhead = 24;
+    ids += *window.begin;
+    uint32_t* const stamps = stamps_;
+    const int64_t n = window.size.get(), num_ids = num_ids_;
+    const uint32_t base = base_;
+    int64_t next = *known;
+    for (int64_t i = 0; i < n; ++i) {
+      if (i + kAhead < n) prefetch(stamps + std::min<uint64_t>(ids[i + kAhead], num_ids));
+      const Id id = ids[i];
+      if (!in_range(id, num_ids)) [[unlikely]] {
+        ids[i] = static_cast<Id>(listed.size);
+        continue;
+      }
+      // Whether an id is new is unpredictable, so both cases do the same stores. A stale stamp
+      // wraps around to more than any label.
+      const uint32_t label = std::min(stamps[id] - base, static_cast<uint32_t>(next));
+      stamps[id] = base + label;
+      if (next < listed.size) listed[next] = id;
+      ids[i] = static_cast<Id>(std::min<int64_t>(label, listed.size));
+      next += label == next;
+    }
+    return &(*ex_.scratch<int64_t>(1) = next);
+  }
+
+ private:
+  Executor& ex_;
+  int64_t num_ids_;
+  std::optional<HashRelabeler<Id>> hashed_;
+  Lease<StampTable> table_;
+  uint32_t* stamps_ = nullptr;
+  uint32_t base_ = 0;
+};
+
+}  // namespace jg

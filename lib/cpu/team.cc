@@ -1,0 +1,106 @@
+#include "cpu/team.h"
+
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+namespace jg {
+namespace {
+
+#ifdef __x86_64__
+constexpr uint64_t kFlushBits = 0x8040;
+uint64_t float_mode() { return _mm_getcsr(); }
+void set_float_mode(uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
+void relax() { _mm_pause(); }
+#elif defined(__aarch64__)
+constexpr uint64_t kFlushBits = 1 << 24;
+uint64_t float_mode() {
+  uint64_t mode;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return mode;
+}
+void set_float_mode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+void relax() { asm volatile("yield"); }
+#else
+constexpr uint64_t kFlushBits = 0;
+uint64_t float_mode() { return 0; }
+void set_float_mode(uint64_t) {}
+void relax() {}
+#endif
+
+using Clock = std::chrono::steady_clock;
+constexpr auto kLinger = std::chrono::microseconds(200);
+
+}  // namespace
+
+KeepDenormals::KeepDenormals() : saved_(float_mode()) { set_float_mode(saved_ & ~kFlushBits); }
+KeepDenormals::~KeepDenormals() { set_float_mode(saved_); }
+
+struct Team::Shared {
+  std::atomic<int64_t> unclaimed{0}, unfinished{0};
+  std::atomic<int> helpers{0};
+  std::atomic<bool> dismissed{false};
+  int64_t tasks = 0;
+  const void* context = nullptr;
+  void (*task)(const void*, int64_t) = nullptr;
+  std::mutex failure_mutex;
+  std::exception_ptr failure;
+
+  // The loop cannot change while a claimed task is unfinished, so it is read after the claim.
+  bool work() {
+    bool worked = false;
+    for (int64_t left = unclaimed.load(); left > 0;) {
+      if (!unclaimed.compare_exchange_weak(left, left - 1)) continue;
+      try {
+        task(context, tasks - left);
+      } catch (...) {
+        const std::lock_guard lock(failure_mutex);
+        failure = std::current_exception();
+      }
+      --unfinished;
+      worked = true;
+      left = unclaimed.load();
+    }
+    return worked;
+  }
+
+  void help() {
+    const KeepDenormals mode;
+    for (auto last = Clock::now(); !dismissed && Clock::now() - last < kLinger; relax()) {
+      if (work()) last = Clock::now();
+    }
+    --helpers;
+  }
+};
+
+Team::~Team() {
+  if (shared_) shared_->dismissed = true;
+}
+
+void Team::share(int64_t tasks, const void* context, void (*task)(const void*, int64_t)) {
+  if (!shared_) shared_ = std::make_shared<Shared>();
+  Shared& shared = *shared_;
+  while (shared.helpers < std::min<int64_t>(threads_, tasks) - 1) {
+    ++shared.helpers;
+    schedule_([shared = shared_] { shared->help(); });
+  }
+  shared.tasks = tasks;
+  shared.context = context;
+  shared.task = task;
+  shared.unfinished = tasks;
+  shared.unclaimed = tasks;
+  shared.work();
+  for (int spins = 0; shared.unfinished > 0; ++spins) {
+    spins < 2000 ? relax() : std::this_thread::yield();
+  }
+  if (shared.failure) std::rethrow_exception(std::exchange(shared.failure, nullptr));
+}
+
+}  // namespace jg

@@ -1,0 +1,55 @@
+// Shares the loops of one call between the calling thread and helpers from XLA's pool.
+//
+// The caller takes work too and waits only for work that has been started, so a busy pool slows a
+// call down but cannot block it. Helpers linger briefly after a loop, since waking one costs more
+// than most of a small op's loops do.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace jg {
+
+using Schedule = std::function<void(std::function<void()>)>;
+
+// XLA's threads flush denormals to zero. NumPy and the GPU kernels do not.
+class KeepDenormals {
+ public:
+  KeepDenormals();
+  ~KeepDenormals();
+
+ private:
+  uint64_t saved_ = 0;
+};
+
+class Team {
+ public:
+  Team(const Schedule& schedule, int threads) : schedule_(schedule), threads_(threads) {}
+  Team(const Team&) = delete;
+  ~Team();
+
+  int threads() const { return threads_; }
+  const Schedule& schedule() const { return schedule_; }
+
+  // Calls `task(i)` for each i below `tasks`, started in order. Rethrows what a task throws.
+  template <class F>
+  void run(int64_t tasks, const F& task) {
+    if (tasks > 1 && threads_ > 1) {
+      share(tasks, &task, [](const void* f, int64_t i) { (*static_cast<const F*>(f))(i); });
+    } else {
+      for (int64_t i = 0; i < tasks; ++i) task(i);
+    }
+  }
+
+ private:
+  struct Shared;
+
+  void share(int64_t tasks, const void* context, void (*task)(const void*, int64_t));
+
+  const Schedule& schedule_;
+  int threads_;
+  std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace jg

@@ -1,0 +1,125 @@
+// Vectors of JG_VECTOR_BYTES bytes. Every source file in this folder is compiled once a width.
+//
+// Code between JG_VECTOR_BEGIN and JG_VECTOR_END may use that width's instructions, and is private
+// to its file. Compiler flags would also widen the shared inline functions, and the linker could
+// then hand a widened copy to a processor that cannot run it. So include nothing in between.
+#pragma once
+
+#include "core/portable.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#define JG_PRAGMA(text) _Pragma(#text)
+#ifdef __clang__
+#define JG_TARGET_PUSH(features) \
+  JG_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define JG_TARGET_POP JG_PRAGMA(clang attribute pop)
+#else
+#define JG_TARGET_PUSH(features) JG_PRAGMA(GCC push_options) JG_PRAGMA(GCC target features)
+#define JG_TARGET_POP JG_PRAGMA(GCC pop_options)
+#endif
+
+// clang-format off
+#if JG_VECTOR_BYTES == 64
+#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl") namespace {
+#define JG_VECTOR_END } JG_TARGET_POP
+#elif JG_VECTOR_BYTES == 32
+#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2") namespace {
+#define JG_VECTOR_END } JG_TARGET_POP
+#else
+#define JG_VECTOR_BEGIN namespace {
+#define JG_VECTOR_END }
+#endif
+// clang-format on
+
+namespace jg {
+JG_VECTOR_BEGIN
+
+template <class T, int kBytes>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(kBytes)));
+};
+
+template <class T, int kBytes = JG_VECTOR_BYTES>
+using Vector = typename VectorOf<T, kBytes>::type;
+
+template <class T>
+constexpr int kLanes = JG_VECTOR_BYTES / sizeof(T);
+
+template <class T>
+JG_INLINE Vector<T> load(const T* from) {
+  typedef T Unaligned __attribute__((vector_size(JG_VECTOR_BYTES), aligned(alignof(T))));
+  return *reinterpret_cast<const Unaligned*>(from);
+}
+
+template <class T>
+JG_INLINE void store(T* to, Vector<T> values) {
+  typedef T Unaligned __attribute__((vector_size(JG_VECTOR_BYTES), aligned(alignof(T))));
+  *reinterpret_cast<Unaligned*>(to) = values;
+}
+
+template <class T>
+JG_INLINE Vector<T> splat(T value) {
+  return value - Vector<T>{};
+}
+
+// 0, 1, 2, ...
+template <class T>
+JG_INLINE Vector<T> lane_numbers() {
+  static constexpr T kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(kNumbers);
+}
+
+template <class V>
+JG_INLINE V lesser(V a, V b) {
+  return a < b ? a : b;
+}
+
+template <class V>
+JG_INLINE V greater(V a, V b) {
+  return a > b ? a : b;
+}
+
+// The largest lane, or with kLargest false the smallest.
+template <bool kLargest = true, class V>
+JG_INLINE auto extreme(V values) {
+  using T = std::remove_cvref_t<decltype(values[0])>;
+  if constexpr (sizeof(V) == 2 * sizeof(T)) {
+    return kLargest ? greater<T>(values[0], values[1]) : lesser<T>(values[0], values[1]);
+  } else {
+    Vector<T, sizeof(V) / 2> halves[2];
+    memcpy(halves, &values, sizeof values);
+    return extreme<kLargest>(kLargest ? greater(halves[0], halves[1])
+                                      : lesser(halves[0], halves[1]));
+  }
+}
+
+// Bit i is set where a[i] < b[i], or with kOrEqual where a[i] <= b[i]. For floats only.
+template <bool kOrEqual = false, class V>
+JG_INLINE uint32_t lanes_below(V a, V b) {
+  [[maybe_unused]] constexpr bool kSingle = sizeof(a[0]) == 4;
+#if JG_VECTOR_BYTES == 64
+  constexpr int kTest = kOrEqual ? _CMP_LE_OQ : _CMP_LT_OQ;
+  if constexpr (kSingle) {
+    return _mm512_cmp_ps_mask(a, b, kTest);
+  } else {
+    return _mm512_cmp_pd_mask(a, b, kTest);
+  }
+#else
+  const auto holds = kOrEqual ? a <= b : a < b;
+#if JG_VECTOR_BYTES == 32
+  return kSingle ? _mm256_movemask_ps((__m256)holds) : _mm256_movemask_pd((__m256d)holds);
+#elif defined(__x86_64__)
+  return kSingle ? _mm_movemask_ps((__m128)holds) : _mm_movemask_pd((__m128d)holds);
+#else
+  uint32_t bits = 0;
+  for (unsigned i = 0; i < sizeof a / sizeof a[0]; ++i) bits |= holds[i] & (1u << i);
+  return bits;
+#endif
+#endif
+}
+
+JG_VECTOR_END
+}  // namespace jg

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ops/hash_relabeler.h"
+
+namespace jg {
+
+template <class Id>
+using Relabeler = HashRelabeler<Id>;
+
+}  // namespace jg

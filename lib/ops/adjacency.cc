@@ -1,0 +1,102 @@
+// Builds the CSR index of an edge list, checks one that a user supplies, and turns it back.
+
+#include "ops/loops.h"
+#include "ops/operands.h"
+
+namespace jg {
+namespace {
+
+template <class Id>
+void build_adjacency(Executor& ex, Item& item) {
+  const EdgeList<Id> edges = read_edges<Id>(item);
+  const bool incoming = item.call.flag("incoming");
+  const Ids indptr = item.out_ids("indptr");
+  const Span<Id> indices = item.out<Id>("indices"), edge_ids = item.out<Id>("edge_ids");
+  const int64_t neighbors = (incoming ? edges.sender_ids : edges.receiver_ids).size;
+  const PairKey key = pair_key(indptr.size - 1, neighbors);
+
+  const Sorted sorted = ex.sort(edges.size, key.bits, [=] JG_HD(int64_t e) {
+    Edge edge;
+    if (!edges.read(e, edge)) return kNoKey;
+    return incoming ? key.pack(edge.receiver, edge.sender) : key.pack(edge.sender, edge.receiver);
+  });
+  ex.for_each(sorted.size, [=] JG_HD(int64_t p) {
+    indices[p] = static_cast<Id>(key.second(sorted.key(p)));
+    edge_ids[p] = static_cast<Id>(sorted.index(p));
+  });
+  for_each_unused(ex, sorted.size, edges.size, [=] JG_HD(int64_t p) {
+    indices[p] = static_cast<Id>(neighbors);
+    edge_ids[p] = static_cast<Id>(edges.size);
+  });
+  const auto row_of = [=] JG_HD(int64_t p) { return key.first(sorted.key(p)); };
+  find_row_offsets(ex, sorted.size, row_of, indptr.size, indptr);
+}
+
+// Calls `f(row, position)` for each entry, and reports a bad indptr.
+template <class Id, class F>
+void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
+  int64_t* used = ex.scratch<int64_t>(1);
+  once(ex, [=] JG_HD() {
+    if (rows.indptr[0] != 0) rows.bad_indptr.report(rows.indptr[0]);
+    *used = rows.indptr[0] != 0 ? 0 : rows.indptr[rows.num_rows];
+  });
+  ex.for_each(rows.num_rows, [=] JG_HD(int64_t r) {
+    const Row row = rows.row(r);
+    if (row.begin != rows.indptr[r] || row.end() != rows.indptr[r + 1]) atomic_store(used, 0);
+  });
+  for_each_in_segments(ex, rows.indptr, rows.num_rows, Count(rows.indices.size, used),
+                       [=] JG_HD(int64_t row, int64_t, int64_t position) { f(row, position); });
+}
+
+template <class Id>
+void check_adjacency(Executor& ex, Item& item) {
+  const Rows<Id> rows = read_rows<Id>(item);
+  const bool sorted = item.call.flag("sorted");
+  const Fault unsorted =
+      item.fault({"row {value} is not in order of (neighbor, edge id); pass sorted=False", ""});
+  for_each_entry(ex, rows, [=] JG_HD(int64_t row, int64_t p) {
+    const int64_t neighbor = rows.neighbor(p), edge_id = rows.edge_id(p);
+    if (!sorted || p == rows.indptr[row]) return;
+    const int64_t before = rows.indices[p - 1];
+    if (before > neighbor || (before == neighbor && rows.edge_id(p - 1) > edge_id)) {
+      unsorted.report(row);
+    }
+  });
+}
+
+template <class Id>
+void adjacency_edges(Executor& ex, Item& item) {
+  const Rows<Id> rows = read_rows<Id>(item);
+  const Span<Id> owners = item.out<Id>("rows"), neighbors = item.out<Id>("neighbors");
+  const Fault repeated =
+      item.fault({"edge_ids holds {value} twice; a Graph needs a distinct id for each edge", ""});
+  uint64_t* first = ex.scratch<uint64_t>(rows.edge_ids.given ? owners.size : 0);
+  ex.for_each(owners.size, [=] JG_HD(int64_t e) {
+    owners[e] = static_cast<Id>(rows.num_rows);
+    neighbors[e] = static_cast<Id>(rows.num_neighbors);
+    if (rows.edge_ids.given) first[e] = kNoKey;
+  });
+  if (rows.edge_ids.given) {
+    for_each_entry(ex, rows, [=] JG_HD(int64_t, int64_t p) {
+      const int64_t e = rows.edge_id(p);
+      if (e < owners.size && atomic_min(first + e, p) != kNoKey) repeated.report(e);
+    });
+  }
+  for_each_entry(ex, rows, [=] JG_HD(int64_t row, int64_t p) {
+    const int64_t neighbor = rows.neighbor(p), e = rows.edge_id(p);
+    if (neighbor == rows.num_neighbors || e == owners.size) return;
+    if (rows.edge_ids.given && first[e] != static_cast<uint64_t>(p)) return;
+    owners[e] = static_cast<Id>(row);
+    neighbors[e] = static_cast<Id>(neighbor);
+  });
+}
+
+const Kernel build("build_adjacency", "senders", build_adjacency<int32_t>,
+                   build_adjacency<int64_t>);
+const Kernel check("check_adjacency", "indices", check_adjacency<int32_t>,
+                   check_adjacency<int64_t>);
+const Kernel edges("adjacency_edges", "indices", adjacency_edges<int32_t>,
+                   adjacency_edges<int64_t>);
+
+}  // namespace
+}  // namespace jg

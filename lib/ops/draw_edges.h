@@ -1,0 +1,114 @@
+// One hop of neighbor sampling: count each seed's edges, scan, pick positions, and fetch them.
+//
+// A picker says which edges a seed gets. It has
+//   int64_t most                                the most that a seed can get, or -1 for no bound
+//   int64_t count(slot, row)                    how many the seed in `slot` gets
+//   bool takes_all(row, count)                  whether those are its whole row, in order
+//   void pick(slot, row, count, room, out)      otherwise, the first `room` of their positions
+#pragma once
+
+#include "core/graph.h"
+#include "ops/hash_relabeler.h"
+#include "ops/loops.h"
+
+namespace jg {
+
+// The edges of a sample, in slots of its node list once they are relabelled.
+template <class Id>
+struct SampledEdges {
+  Id* neighbors;
+  Id* seeds;
+  Ids edge_ids;
+  Capacity capacity;
+  int32_t* needed;  // The status word that takes the true number of edges.
+};
+
+struct EdgeTally {
+  int64_t needed, written, added;
+};
+
+struct Hop {
+  const EdgeTally* tally;
+  Window edges;
+  const int64_t* starts;  // Where each seed's edges begin in the window, and where the last end.
+};
+
+// Draws edges for the `frontier` slots of `nodes`, and appends them behind `before`, with their
+// neighbors' original ids.
+template <class Id, class Picker>
+Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window frontier, Picker picker,
+               const SampledEdges<Id>& out, const EdgeTally* before) {
+  const int64_t seeds = frontier.size.bound, room = out.capacity.size;
+  const bool bounded = picker.most >= 0 && (seeds == 0 || picker.most <= room / seeds);
+  const int64_t bound = bounded ? seeds * picker.most : room;
+  EdgeTally* after = ex.scratch<EdgeTally>(1);
+  int64_t* starts = ex.scratch<int64_t>(seeds + 1);
+  const Hop hop{after, {&before->written, Count(bound, &after->added)}, starts};
+
+  const auto scope = ex.scope();
+  Row* seed_rows = ex.scratch<Row>(seeds);
+  int64_t* counts = ex.scratch<int64_t>(seeds);
+  int64_t* positions = ex.scratch<int64_t>(bound);
+  ex.for_each(
+      frontier.size,
+      [=] JG_HD(int64_t i) {
+        const int64_t slot = *frontier.begin + i, node = nodes[slot];
+        seed_rows[i] = node < rows.num_rows ? rows.row(node) : Row{0, 0};
+        counts[i] = picker.count(slot, seed_rows[i]);
+      },
+      8);
+  ex.scan(
+      frontier.size, [=] JG_HD(int64_t i) { return counts[i]; },
+      [=] JG_HD(int64_t i, int64_t sum, int64_t) {
+        starts[i] = std::min(sum, room - before->written);
+      },
+      [=] JG_HD(int64_t total) {
+        after->needed = before->needed + total;
+        after->written = out.capacity.fit(after->needed, out.needed);
+        starts[frontier.size.get()] = after->added = after->written - before->written;
+      });
+
+  // Whole rows with no bound on their length are spread over threads edge by edge.
+  const bool spread = picker.most < 0 || picker.most > 1024;
+  ex.for_each(
+      frontier.size,
+      [=] JG_HD(int64_t i) {
+        const int64_t slot = *frontier.begin + i, n = starts[i + 1] - starts[i];
+        const Row row = seed_rows[i];
+        int64_t* picked = positions + starts[i];
+        Id* owners = out.seeds + before->written + starts[i];
+        if (!picker.takes_all(row, counts[i])) {
+          picker.pick(slot, row, counts[i], n, picked);
+        } else if (spread) {
+          return;
+        } else {
+          for (int64_t j = 0; j < n; ++j) picked[j] = row.begin + j;
+        }
+        for (int64_t j = 0; j < n; ++j) owners[j] = static_cast<Id>(slot);
+      },
+      spread ? 200 : 10 + 4 * picker.most);
+  if (spread) {
+    for_each_in_segments(ex, starts, frontier.size, hop.edges.size,
+                         [=] JG_HD(int64_t i, int64_t j, int64_t e) {
+                           if (!picker.takes_all(seed_rows[i], counts[i])) return;
+                           positions[e] = seed_rows[i].begin + j;
+                           out.seeds[before->written + e] = static_cast<Id>(*frontier.begin + i);
+                         });
+  }
+
+  ex.for_each_range(
+      hop.edges.size,
+      [=] JG_HD(int64_t begin, int64_t end) {
+        constexpr int kAhead = 48;
+        const int64_t base = before->written;
+        for (int64_t e = begin; e < end; ++e) {
+          if (e + kAhead < end) rows.prefetch_entry(positions[e + kAhead]);
+          out.neighbors[base + e] = static_cast<Id>(rows.neighbor(positions[e]));
+          out.edge_ids.set(base + e, rows.edge_id(positions[e]));
+        }
+      },
+      6);
+  return hop;
+}
+
+}  // namespace jg

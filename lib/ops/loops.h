@@ -1,0 +1,66 @@
+// Loops that every executor gets from its own basic ones.
+#pragma once
+
+#include "executor.h"
+
+namespace jg {
+
+// Runs `f()` once, where the executor's memory can be read.
+template <class F>
+void once(Executor& ex, F f) {
+  ex.for_each(1, [=] JG_HD(int64_t) { f(); });
+}
+
+// Calls `f(i)` for each i in [used.get(), size): the padding behind a packed result.
+template <class F>
+void for_each_unused(Executor& ex, Count used, int64_t size, F f) {
+  ex.for_each_range(size, [=] JG_HD(int64_t begin, int64_t end) {
+    for (int64_t i = std::max(begin, used.get()); i < end; ++i) f(i);
+  });
+}
+
+template <class T>
+void fill(Executor& ex, T* data, int64_t size, std::type_identity_t<T> value) {
+  ex.for_each(size, [=] JG_HD(int64_t i) { data[i] = value; });
+}
+
+// Calls `f(segment, offset in it, i)` for each of `size` items, with the work spread evenly however
+// uneven the segments are. Segment s begins at `starts[s]`, which must rise from 0 to `size`
+// or more at `starts[segments]`.
+template <class Starts, class F>
+void for_each_in_segments(Executor& ex, Starts starts, Count segments, Count size, F f,
+                          int64_t cost = 2) {
+  ex.for_each_range(
+      size,
+      [=] JG_HD(int64_t i, int64_t end) {
+        const int64_t n = segments.get();
+        for (int64_t s = first_where(0, n, [&](int64_t t) { return starts[t + 1] > i; });
+             i < end && s < n; ++s) {
+          const int64_t begin = starts[s], stop = std::min<int64_t>(starts[s + 1], end);
+          for (; i < stop; ++i) f(s, i - begin, i);
+        }
+      },
+      cost);
+}
+
+// For items whose `row_of(i)` never falls, sets `offsets[r]` to the first item of row r or later.
+template <class RowOf>
+void find_row_offsets(Executor& ex, Count items, RowOf row_of, Count num_offsets, Ids offsets) {
+  ex.for_each_range(
+      num_offsets,
+      [=] JG_HD(int64_t row, int64_t end) {
+        const int64_t n = items.get();
+        int64_t i = first_where(0, n, [&](int64_t j) { return row_of(j) >= row; });
+        const int64_t stop = first_nearby_where(i, n, [&](int64_t j) { return row_of(j) >= end; });
+        // Two sweeps with no branch on the data: mark where rows begin, then fill the empty ones.
+        for (int64_t r = row; r < end; ++r) offsets.set(r, stop);
+        if (end - row == 1) return offsets.set(row, i);
+        for (int64_t j = stop - 1; j >= i; --j) offsets.set(row_of(j), j);
+        for (int64_t r = end - 1, next = stop; r >= row; --r) {
+          offsets.set(r, next = std::min(next, offsets[r]));
+        }
+      },
+      8);
+}
+
+}  // namespace jg

@@ -1,0 +1,90 @@
+// Pairs nodes by a maximal greedy matching and labels the pairs, as one level of METIS (Karypis
+// and Kumar, 1998) or Graclus (Dhillon, Guan and Kulis, 2007) does.
+
+#include "ops/matching.h"
+
+#include "ops/loops.h"
+#include "ops/operands.h"
+
+namespace jg {
+namespace {
+
+constexpr uint32_t kInfinityBits = 0x7F800000u;
+
+// Replaces doubles by their ranks, which fit the word that the order has for a weight.
+template <class Id>
+const uint32_t* rank_weights(Executor& ex, EdgeList<Id> edges, const double* weights, Fault bad) {
+  uint32_t* ranks = ex.scratch<uint32_t>(edges.size);
+  const auto scope = ex.scope();
+  const Sorted sorted = ex.sort(edges.size, 63, [=] JG_HD(int64_t e) {
+    Edge edge;
+    if (!edges.read(e, edge)) return kNoKey;
+    if (weights[e] >= 0) return bit_cast<uint64_t>(weights[e]) & low_bits(63);
+    bad.report_real(weights[e]);
+    // Keeps its sign and kind, so that the order skips it too.
+    ranks[e] = weights[e] < 0 ? bit_cast<uint32_t>(static_cast<float>(weights[e])) | 1 : ~0u;
+    return kNoKey;
+  });
+  ex.scan(
+      sorted.size, [=] JG_HD(int64_t p) -> int64_t { return sorted.starts_run(p); },
+      [=] JG_HD(int64_t p, int64_t before, int64_t is_first) {
+        ranks[sorted.index(p)] = static_cast<uint32_t>(before + is_first);
+      },
+      [] JG_HD(int64_t) {});
+  return ranks;
+}
+
+template <class Id>
+EdgeOrder<Id> read_order(Executor& ex, Item& item) {
+  const EdgeList<Id> edges = read_edges<Id>(item);
+  if (edges.size >= kInfinityBits || edges.sender_ids.size > INT32_MAX) {
+    throw BadArgument("the graph must have fewer than 2.1 billion nodes and edges; split it");
+  }
+  const FaultMessage bad_weight{"weights holds {real}; weights must be zero or more", ""};
+  const uint32_t* weights =
+      item.call.width("weights") == 8
+          ? rank_weights(ex, edges, item.in<double>("weights").data, item.fault(bad_weight))
+          : item.in<uint32_t>("weights").data;
+  const Span<const uint32_t> key = item.in<uint32_t>("key");
+  Random* random = nullptr;
+  if (key.given) {
+    random = ex.scratch<Random>(2);
+    ex.for_each(2, [=] JG_HD(int64_t i) { random[i] = Random::from_key(key).fork(i); });
+  }
+  return {edges, weights, kInfinityBits, item.fault(bad_weight), random};
+}
+
+template <class Id>
+void matching(Executor& ex, Item& item) {
+  const EdgeOrder<Id> order = read_order<Id>(ex, item);
+  const Span<const bool> present = item.in<bool>("node_mask");
+  const Span<Id> labels = item.out<Id>("labels"), members = item.out<Id>("members");
+  Id* count = item.out<Id>("count").data;
+  const Capacity capacity = item.capacity("max_clusters", members.size);
+  const bool relabel = item.call.flag("relabel");
+  const Id nodes = static_cast<Id>(labels.size), padding = static_cast<Id>(members.size);
+
+  uint32_t* partners = ex.scratch<uint32_t>(nodes);
+  match_greedily(ex, order, partners);
+
+  fill(ex, members.data, members.size, nodes);
+  fill(ex, labels.data, labels.size, padding);
+  ex.scan(
+      nodes, [=] JG_HD(int64_t v) -> int64_t { return present[v] & (partners[v] >= v); },
+      [=] JG_HD(int64_t v, int64_t before, int64_t leads) {
+        const int64_t label = relabel ? before : v;
+        if (!leads || label >= padding) return;
+        labels[v] = labels[partners[v]] = static_cast<Id>(label);
+        members[label] = static_cast<Id>(v);
+      },
+      [=] JG_HD(int64_t clusters) {
+        *count = static_cast<Id>(clusters);
+        capacity.fit(clusters, kNeededNodes);
+      },
+      4);
+}
+
+const Kernel kernel("matching", "senders", matching<int32_t>, matching<int64_t>);
+
+}  // namespace
+}  // namespace jg

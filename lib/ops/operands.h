@@ -1,0 +1,46 @@
+// Reads the library's types from a call. The names match the `operands` methods in Python.
+#pragma once
+
+#include "core/graph.h"
+#include "ops/call.h"
+
+namespace jg {
+
+template <class Id>
+EdgeList<Id> read_edges(Item& item) {
+  const auto senders = item.in<Id>("senders"), receivers = item.in<Id>("receivers");
+  return {senders.data, receivers.data, std::min(senders.size, receivers.size),
+          item.id_space("senders", item.call.integer("sender_slots")),
+          item.id_space("receivers", item.call.integer("receiver_slots"))};
+}
+
+template <class Id>
+Rows<Id> read_rows(Item& item) {
+  const Ids indptr = item.in_ids("indptr");
+  const Span<const Id> indices = item.in<Id>("indices");
+  const int64_t entries = indices.size;  // nvcc 13 garbles a dependent member in a braced list.
+  const int64_t neighbors = item.call.integer("neighbor_slots");
+  const int64_t edge_ids = item.call.integer("edge_slots");
+  const Fault bad_indptr = item.fault(
+      {"indptr holds {value} out of order; it must rise from 0 to at most len(indices), {limit}",
+       "", entries});
+  const Fault bad_neighbor = item.fault(
+      {"indices holds {value} inside a row; neighbors must be in [0, {limit}) (from_csr takes "
+       "num_nodes for a bipartite graph)",
+       "", neighbors});
+  const Fault bad_edge_id = item.fault(
+      {"edge_ids holds {value} inside a row; edge ids must be in [0, {limit}) (from_csr takes "
+       "max_edges for a larger range)",
+       "", edge_ids});
+  return {indptr,          indices,      item.in_ids("edge_ids"),
+          indptr.size - 1, neighbors,    edge_ids,
+          bad_indptr,      bad_neighbor, bad_edge_id};
+}
+
+inline PairKey pair_key(int64_t firsts, int64_t seconds) {
+  const PairKey key(firsts, seconds);
+  if (key.bits > 63) throw BadArgument("a pair of node ids must fit in 63 bits; relabel the nodes");
+  return key;
+}
+
+}  // namespace jg

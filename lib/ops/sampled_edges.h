@@ -1,0 +1,84 @@
+// What is done to a sample's edges once they are relabelled: ordering, packing and padding.
+#pragma once
+
+#include "ops/draw_edges.h"
+
+namespace jg {
+
+// Orders each seed's edges by (neighbor, edge id), by a heapsort in place.
+template <class Id>
+void sort_rows(Executor& ex, const SampledEdges<Id>& edges, const Hop& hop, Count seeds) {
+  ex.for_each(
+      seeds,
+      [=] JG_HD(int64_t i) {
+        const int64_t base = *hop.edges.begin + hop.starts[i];
+        const auto read = [&](int64_t j) {
+          return Edge{edges.neighbors[base + j], edges.edge_ids[base + j]};
+        };
+        const auto write = [&](int64_t j, Edge entry) {
+          edges.neighbors[base + j] = static_cast<Id>(entry.sender);
+          edges.edge_ids.set(base + j, entry.receiver);
+        };
+        const auto less = [](Edge a, Edge b) {
+          return a.sender < b.sender || (a.sender == b.sender && a.receiver < b.receiver);
+        };
+        const auto sink = [&](int64_t at, Edge entry, int64_t size) {
+          for (int64_t child; (child = 2 * at + 1) < size; at = child) {
+            child += child + 1 < size && less(read(child), read(child + 1));
+            if (!less(entry, read(child))) break;
+            write(at, read(child));
+          }
+          write(at, entry);
+        };
+        const int64_t n = hop.starts[i + 1] - hop.starts[i];
+        for (int64_t j = n / 2 - 1; j >= 0; --j) sink(j, read(j), n);
+        for (int64_t j = n - 1; j > 0; --j) {
+          const Edge last = read(j);
+          write(j, read(0));
+          sink(0, last, j);
+        }
+      },
+      200);
+}
+
+// Removes the edges whose neighbor found no room, if `*needed_nodes` says that there are any.
+// Returns how many edges are left.
+template <class Id>
+const int64_t* drop_unlisted(Executor& ex, const SampledEdges<Id>& edges, const int64_t* written,
+                             const int64_t* needed_nodes, int64_t max_nodes) {
+  const int64_t room = edges.capacity.size;
+  int64_t* left = ex.scratch<int64_t>(2);
+  int64_t* suspect = left + 1;
+  once(ex, [=] JG_HD() { *suspect = *needed_nodes > max_nodes ? *written : 0; });
+  const auto scope = ex.scope();
+  Id* ends = ex.scratch<Id>(2 * room);
+  int64_t* ids = ex.scratch<int64_t>(room);
+  ex.for_each(Count(room, suspect), [=] JG_HD(int64_t e) {
+    ends[2 * e] = edges.neighbors[e];
+    ends[2 * e + 1] = edges.seeds[e];
+    ids[e] = edges.edge_ids[e];
+  });
+  ex.scan(
+      Count(room, suspect), [=] JG_HD(int64_t e) -> int64_t { return ends[2 * e] < max_nodes; },
+      [=] JG_HD(int64_t e, int64_t place, int64_t kept) {
+        if (!kept) return;
+        edges.neighbors[place] = ends[2 * e];
+        edges.seeds[place] = ends[2 * e + 1];
+        edges.edge_ids.set(place, ids[e]);
+      },
+      [=] JG_HD(int64_t kept) { *left = *suspect ? kept : *written; });
+  return left;
+}
+
+template <class Id>
+void pad_edges(Executor& ex, const SampledEdges<Id>& edges, const int64_t* used,
+               int64_t neighbor_slots, int64_t seed_slots, int64_t edge_slots) {
+  const int64_t room = edges.capacity.size;
+  for_each_unused(ex, Count(room, used), room, [=] JG_HD(int64_t e) {
+    edges.neighbors[e] = static_cast<Id>(neighbor_slots);
+    edges.seeds[e] = static_cast<Id>(seed_slots);
+    edges.edge_ids.set(e, edge_slots);
+  });
+}
+
+}  // namespace jg

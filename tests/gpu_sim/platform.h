@@ -1,0 +1,117 @@
+// Stands in for lib/gpu/cuda, so that a C++ compiler builds the GPU kernels and the tests run them.
+//
+// Blocks run one by one in shuffled order, and a block's threads are fibers that run in shuffled
+// order between barriers. Device memory starts as garbage, and the host cannot touch it. This finds
+// missing barriers, order dependence and stray accesses. It says nothing of speed, and it is no
+// model of a GPU's memory ordering.
+#pragma once
+
+#include <functional>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "core/portable.h"
+#include "ops/arena.h"
+
+#define JG_DEVICE
+#define JG_DEVICE_INLINE inline
+
+namespace jg::gpu {
+
+class DeviceMemory {
+ public:
+  // The memory can be read and written only while one of these lives.
+  class Access {
+   public:
+    explicit Access(DeviceMemory& memory) : memory_(memory) { memory_.protect(false); }
+    ~Access() { memory_.protect(true); }
+
+   private:
+    DeviceMemory& memory_;
+  };
+
+  DeviceMemory();
+  ~DeviceMemory();
+
+  Arena arena;
+
+ private:
+  void protect(bool closed);
+};
+
+using Stream = DeviceMemory*;
+
+constexpr int kWarp = 32;
+constexpr int kMostBlocks = 3;  // So that small inputs make blocks loop.
+
+void run_grid(int64_t blocks, int threads, const std::function<void()>& body);
+
+template <int kMostThreads, class Body>
+void launch(Stream stream, int64_t blocks, int threads, const Body& body) {
+  static_assert(sizeof(Body) <= 4096 && std::is_trivially_copy_constructible_v<Body>);
+  if (threads <= 0 || threads % kWarp || threads > kMostThreads || kMostThreads > 1024) {
+    throw std::logic_error("a launch has a bad block size");
+  }
+  const DeviceMemory::Access access(*stream);
+  run_grid(blocks, threads, std::cref(body));
+}
+
+int thread_index();
+int block_size();
+int64_t block_index();
+void sync_block();
+
+void* shared_memory(const void* owner, size_t bytes);
+
+template <class T>
+T& block_shared() {
+  static const char owner = 0;
+  return *static_cast<T*>(shared_memory(&owner, sizeof(T)));
+}
+
+// Waits for the whole warp, and returns the word of each lane.
+const uint64_t* exchange_in_warp(uint64_t word);
+
+inline void sync_warp() { exchange_in_warp(0); }
+
+template <class T>
+T shuffle(T value, int lane) {
+  static_assert(std::is_arithmetic_v<T>);
+  uint64_t word = 0;
+  memcpy(&word, &value, sizeof value);
+  memcpy(&value, exchange_in_warp(word) + (lane & (kWarp - 1)), sizeof value);
+  return value;
+}
+
+inline uint32_t ballot(bool vote) {
+  const uint64_t* votes = exchange_in_warp(uint64_t{vote} << thread_index() % kWarp);
+  return static_cast<uint32_t>(std::accumulate(votes, votes + kWarp, uint64_t{0}));
+}
+
+inline int32_t warp_max(int32_t value) {
+  const auto* values = reinterpret_cast<const int64_t*>(exchange_in_warp(int64_t{value}));
+  return static_cast<int32_t>(*std::max_element(values, values + kWarp));
+}
+
+inline void copy_to_host(Stream stream, void* to, const void* from, size_t bytes) {
+  const DeviceMemory::Access access(*stream);
+  memcpy(to, from, bytes);
+}
+
+inline void radix_sort(Stream stream, Arena&, uint64_t* (&keys)[2], uint64_t* (&values)[2],
+                       int64_t size, int low, int high) {
+  const DeviceMemory::Access access(*stream);
+  std::vector<int64_t> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  const auto digits = [&](int64_t i) { return keys[0][i] >> low & low_bits(high - low); };
+  std::stable_sort(order.begin(), order.end(),
+                   [&](auto a, auto b) { return digits(a) < digits(b); });
+  for (uint64_t** pair : {keys, values}) {
+    for (int64_t i = 0; pair[0] && i < size; ++i) pair[1][i] = pair[0][order[i]];
+    std::swap(pair[0], pair[1]);
+  }
+}
+
+}  // namespace jg::gpu

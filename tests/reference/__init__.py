@@ -1,0 +1,1 @@
+"""Slow, obvious NumPy and Python versions of the ops. Nothing here imports jaxgraph."""
