@@ -10,8 +10,10 @@
 #ifdef __CUDACC__
 #define JG_HD __host__ __device__
 #define JG_INLINE __host__ __device__ __forceinline__
+#define JG_COLD JG_INLINE
 #else
 #define JG_HD
+#define JG_COLD inline __attribute__((cold, noinline))
 #define JG_INLINE inline __attribute__((always_inline))
 #endif
 

@@ -19,15 +19,17 @@ struct FaultRecord {
   int64_t value() const { return static_cast<int64_t>(flipped_value ^ kFlip); }
 };
 
+JG_COLD void report_fault(int32_t* status, FaultRecord* record, int64_t value) {
+  atomic_store(status + kOk, 0);
+  atomic_store(&record->raised, 1);
+  atomic_min(&record->flipped_value, static_cast<uint64_t>(value) ^ FaultRecord::kFlip);
+}
+
 struct Fault {
   int32_t* status;
   FaultRecord* record;
 
-  JG_INLINE void report(int64_t value) const {
-    atomic_store(status + kOk, 0);
-    atomic_store(&record->raised, 1);
-    atomic_min(&record->flipped_value, static_cast<uint64_t>(value) ^ FaultRecord::kFlip);
-  }
+  JG_INLINE void report(int64_t value) const { report_fault(status, record, value); }
   // For a message that holds {real}.
   JG_INLINE void report_real(double value) const { report(bit_cast<int64_t>(value)); }
 };

@@ -10,6 +10,9 @@
 #include "cpu/radix.h"
 #include "cpu/team.h"
 
+// Inlines all that a loop calls. Left to its size limits, the compiler makes a call for each item.
+#define JG_FLATTEN __attribute__((flatten, noinline))
+
 namespace jg {
 
 class Executor {
@@ -28,7 +31,7 @@ class Executor {
   template <class F>
   void for_each_range(Count count, const F& f, int64_t cost = 1) {
     const Split parts = split(count.get(), cost);
-    team_.run(parts.count, [&](int64_t part) {
+    team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
       const F own = f;  // A local copy, which no store can alias, stays in registers.
       own(parts.begin(part), parts.begin(part + 1));
     });
@@ -53,14 +56,14 @@ class Executor {
     const auto scope = this->scope();
     int64_t* sums = scratch<int64_t>(parts.count + 1);
     sums[0] = 0;
-    team_.run(parts.count - 1, [&](int64_t part) {
+    team_.run(parts.count - 1, [&](int64_t part) JG_FLATTEN {
       const Weight own = weight;
       int64_t sum = 0;
       for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) sum += own(i);
       sums[part + 1] = sum;
     });
     for (int64_t part = 1; part < parts.count; ++part) sums[part] += sums[part - 1];
-    team_.run(parts.count, [&](int64_t part) {
+    team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
       const Weight own_weight = weight;
       const Emit own_emit = emit;
       int64_t sum = sums[part];
@@ -128,7 +131,7 @@ class Executor {
     int64_t* starts = scratch<int64_t>(buckets + 1);
     int64_t* cursors = scratch<int64_t>(parts.count * buckets);
     const auto sweep = [&](auto visit) {
-      team_.run(parts.count, [&](int64_t part) {
+      team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
         const Make own = make;
         const auto own_visit = visit;
         int64_t* cursor = cursors + part * buckets;
@@ -175,18 +178,23 @@ class Executor {
     return {n, std::min(n, static_cast<int64_t>(parts))};
   }
 
+  template <class Record, class Key>
+  JG_FLATTEN static int64_t list_records(int64_t n, int shift, const Key key, Record* records) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < n; ++i) {
+      const uint64_t k = key(i);
+      records[kept] = make_record<Record>(k, i, shift);
+      kept += k != kNoKey;
+    }
+    return kept;
+  }
+
   // Large inputs are first split on their top bits, into buckets that sort within a core's cache.
   template <class Record, class Key>
   Span<Record> sort_records(int64_t n, int bits, int shift, const Key& key) {
     if (n <= kCachedRecords) {
       Record* records = scratch<Record>(n);
-      const Key own = key;
-      int64_t kept = 0;
-      for (int64_t i = 0; i < n; ++i) {
-        const uint64_t k = own(i);
-        records[kept] = make_record<Record>(k, i, shift);
-        kept += k != kNoKey;
-      }
+      const int64_t kept = list_records(n, shift, key, records);
       const auto scope = this->scope();
       radix_sort(records, scratch<Record>(kept), kept, shift, shift + bits);
       return {records, kept};

@@ -16,9 +16,7 @@ class Matching {
     std::fill_n(taken_, nodes / 64 + 1, 0);
   }
 
-  bool both_free(uint32_t a, uint32_t b) const {
-    return !((taken_[a / 64] >> a % 64 | taken_[b / 64] >> b % 64) & 1);
-  }
+  bool is_free(uint32_t v) const { return !(taken_[v / 64] >> v % 64 & 1); }
   void join(uint32_t a, uint32_t b) const {
     partners_[a] = b, partners_[b] = a;
     taken_[a / 64] |= uint64_t{1} << a % 64;
@@ -43,58 +41,112 @@ void match_by_preference(Executor& ex, const EdgeOrder<Id>& order, const Matchin
       },
       4);
   for (int64_t p = 0; p < 2 * n; p += 2) {
-    if (matching.both_free(ends[p], ends[p + 1])) matching.join(ends[p], ends[p + 1]);
+    if (matching.is_free(ends[p]) & matching.is_free(ends[p + 1]))
+      matching.join(ends[p], ends[p + 1]);
   }
 }
 
 // An edge, seen from the end whose turn comes first.
 struct Offer {
-  uint32_t owner, other, weight;
+  uint32_t other, weight;
 };
 
-// No full sort is needed here. Edges are bucketed by turn; when a bucket comes up, most of its
-// edges have already lost an end, and of the rest each owner needs only its best.
+struct OfferLists {
+  const uint32_t* starts;
+  const Offer* offers;
+};
+
+// A counting sort by owner, in two levels so that each level's cursors stay in cache.
+template <class Id>
+OfferLists list_offers(Executor& ex, const EdgeOrder<Id>& order) {
+  struct OwnedOffer {
+    uint32_t owner;
+    Offer offer;
+  };
+  const int64_t nodes = order.edges.sender_ids.size, edges = order.edges.size;
+  const int low = std::max(bits_for(nodes) - std::min(bits_for(edges / 16384), 10), 0);
+  const Random turns = order.turns();
+  uint32_t* starts = ex.scratch<uint32_t>(nodes + 1);
+  Offer* offers = ex.scratch<Offer>(edges);
+  const auto scope = ex.scope();
+  const auto buckets = ex.partition<OwnedOffer>(
+      edges, divide_up(nodes, int64_t{1} << low), [=](int64_t e, OwnedOffer& owned) {
+        uint32_t a, b;
+        if (!order.read(e, a, b, owned.offer.weight)) return int64_t{-1};
+        const uint32_t swap = (a ^ b) & -uint32_t{turns.permute(b) < turns.permute(a)};
+        owned.owner = a ^ swap, owned.offer.other = b ^ swap;
+        return int64_t{owned.owner >> low};
+      });
+  starts[0] = 0;
+  uint32_t* cursors = starts + 1;  // Each ends up at the start of the next list.
+  ex.for_each(
+      buckets.count,
+      [=](int64_t bucket) {
+        const int64_t first = bucket << low, last = std::min((bucket + 1) << low, nodes);
+        const int64_t begin = buckets.starts[bucket], end = buckets.starts[bucket + 1];
+        std::fill(cursors + first, cursors + last, 0);
+        for (int64_t i = begin; i < end; ++i) ++cursors[buckets.records[i].owner];
+        std::exclusive_scan(cursors + first, cursors + last, cursors + first, uint32_t(begin));
+        for (int64_t i = begin; i < end; ++i) {
+          offers[cursors[buckets.records[i].owner]++] = buckets.records[i].offer;
+        }
+      },
+      2 * edges / std::max<int64_t>(buckets.count, 1));
+  return {starts, offers};
+}
+
+// The free neighbor that a node prefers, or the node itself.
+template <class Id>
+uint32_t choose(const EdgeOrder<Id>& order, const Matching& matching, uint32_t owner,
+                const Offer* begin, const Offer* end) {
+  // The highest and the lowest id at the top weight. Only if they differ is the hash needed.
+  uint64_t highest = 0, lowest = 0;
+  for (const Offer* offer = begin; offer < end; ++offer) {
+    const uint64_t word = uint64_t{offer->weight + 1} << 32 | offer->other;
+    const uint64_t if_free = -uint64_t{matching.is_free(offer->other)};
+    highest = std::max(highest, word & if_free);
+    lowest = std::max(lowest, (word ^ UINT32_MAX) & if_free);
+  }
+  if (highest == 0) return owner;
+  uint32_t chosen = static_cast<uint32_t>(highest);
+  if ((lowest ^ UINT32_MAX) == highest) return chosen;
+  uint64_t best = kNoKey;
+  for (const Offer* offer = begin; offer < end; ++offer) {
+    const uint64_t preference = order.preference(order.ties(), owner, offer->other, offer->weight) |
+                                -uint64_t{!matching.is_free(offer->other)};
+    chosen = preference < best ? offer->other : chosen;
+    best = std::min(best, preference);
+  }
+  return chosen;
+}
+
+// Only the nodes need sorting: at its turn, a node wants just the best of its edges.
 template <class Id>
 void match_in_turns(Executor& ex, const EdgeOrder<Id>& order, const Matching matching) {
-  const Random turns = order.turns(), ties = order.ties();
-  const int64_t nodes = order.edges.sender_ids.size;
-  const int bucket_bits = std::clamp(bits_for(order.edges.size / 2048), 1, 10);
-  uint32_t* turn_of = ex.scratch<uint32_t>(nodes);
-  ex.for_each(nodes, [=](int64_t v) { turn_of[v] = turns.permute(static_cast<uint32_t>(v)); });
-  const auto buckets =
-      ex.partition<Offer>(order.edges.size, 1 << bucket_bits, [=](int64_t e, Offer& offer) {
-        uint32_t a, b;
-        if (!order.read(e, a, b, offer.weight)) return int64_t{-1};
-        const uint32_t turn_a = turn_of[a], turn_b = turn_of[b];
-        const uint32_t swap = (a ^ b) & -uint32_t{turn_b < turn_a};
-        offer.owner = a ^ swap, offer.other = b ^ swap;
-        return int64_t{std::min(turn_a, turn_b) >> (32 - bucket_bits)};
+  const auto [starts, offers] = list_offers(ex, order);
+  const Sorted queue =
+      ex.sort(order.edges.sender_ids.size, 32, [starts = starts, turns = order.turns()](int64_t v) {
+        return turns.permute(static_cast<uint32_t>(v)) | -uint64_t{starts[v] == starts[v + 1]};
       });
-
-  for (int64_t bucket = 0; bucket < buckets.count; ++bucket) {
-    const auto scope = ex.scope();
-    const Offer* offers = buckets.records + buckets.starts[bucket];
-    const int64_t size = buckets.starts[bucket + 1] - buckets.starts[bucket];
-    uint64_t* live = ex.scratch<uint64_t>(size + 1);
-    int64_t n = 0;
-    for (int64_t i = 0; i < size; ++i) {
-      live[n] = i;
-      n += matching.both_free(offers[i].owner, offers[i].other);
+  // Batch by batch, matched nodes are dropped with no branch, and the lists of the rest fetched.
+  constexpr int kBatch = 64;
+  for (int64_t first = 0, n = queue.size.get(); first < n; first += kBatch) {
+    uint32_t owners[kBatch];
+    int waiting = 0;
+    for (int64_t p = first; p < std::min(first + kBatch, n); ++p) {
+      if (p + kBatch < n) prefetch(starts + queue.index(p + kBatch));
+      owners[waiting] = static_cast<uint32_t>(queue.index(p));
+      waiting += matching.is_free(owners[waiting]);
     }
-    for (int64_t i = 0; i < n; ++i) live[i] |= uint64_t{turn_of[offers[live[i]].owner]} << 32;
-    radix_sort(live, ex.scratch<uint64_t>(n), n, 32, 64 - bucket_bits);
-    for (int64_t i = 0; i < n;) {
-      const uint32_t owner = offers[static_cast<uint32_t>(live[i])].owner;
-      uint64_t best = kNoKey;
-      uint32_t chosen = owner;
-      for (const uint64_t turn = live[i] >> 32; i < n && live[i] >> 32 == turn; ++i) {
-        const Offer offer = offers[static_cast<uint32_t>(live[i])];
-        const uint64_t preference = order.preference(ties, owner, offer.other, offer.weight) |
-                                    -uint64_t{!matching.both_free(owner, offer.other)};
-        chosen = preference < best ? offer.other : chosen;
-        best = std::min(best, preference);
-      }
-      if (chosen != owner) matching.join(owner, chosen);
+    for (int i = 0; i < waiting; ++i) {
+      prefetch(offers + starts[owners[i]]);
+      prefetch(offers + starts[owners[i] + 1] - 1);
+    }
+    for (int i = 0; i < waiting; ++i) {
+      const uint32_t v = owners[i];
+      if (!matching.is_free(v)) continue;
+      // With no free neighbor left, nobody can ask for v again, so it may join itself.
+      matching.join(v, choose(order, matching, v, offers + starts[v], offers + starts[v + 1]));
     }
   }
 }

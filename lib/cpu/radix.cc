@@ -26,8 +26,7 @@ template <int kPasses, class Record>
 void sort_by_digits(Record* records, Record* spare, int64_t n, int low, int high) {
   const int bits = (high - low + kPasses - 1) / kPasses;
   const uint64_t mask = low_bits(bits);
-  uint16_t cursors[kPasses][1 << kMostDigitBits];
-  static_assert(kCachedRecords <= UINT16_MAX);
+  uint32_t cursors[kPasses][1 << kMostDigitBits];
   for (auto& cursor : cursors) std::fill_n(cursor, mask + 1, 0);
   // An odd number of passes starts from the spare array, so as to end in the right one.
   for (int64_t i = 0; i < n; ++i) {
@@ -36,7 +35,7 @@ void sort_by_digits(Record* records, Record* spare, int64_t n, int low, int high
     uint64_t digits = word(record) >> low;
     for (auto& cursor : cursors) ++cursor[digits & mask], digits >>= bits;
   }
-  uint16_t sums[kPasses] = {};
+  uint32_t sums[kPasses] = {};
   for (uint64_t digit = 0; digit <= mask; ++digit) {
     for (int p = 0; p < kPasses; ++p) sums[p] += std::exchange(cursors[p][digit], sums[p]);
   }

@@ -2,7 +2,7 @@
 // The table is kept between calls and never cleared: each use writes above all earlier values.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "ops/hash_relabeler.h"
 
@@ -38,7 +38,7 @@ class Relabeler {
  public:
   Relabeler(Executor& ex, int64_t num_ids, int64_t most) : ex_(ex), num_ids_(num_ids) {
     if (num_ids > StampTable::kMostIds || most > INT32_MAX) {
-      hashed_.emplace(ex, num_ids, most);
+      hashed_ = std::make_unique<HashRelabeler<Id>>(ex, num_ids, most);
     } else {
       base_ = table_->reserve(num_ids + 1, most + 1);
       stamps_ = reinterpret_cast<uint32_t*>(table_->block.data);
@@ -81,7 +81,7 @@ class Relabeler {
  private:
   Executor& ex_;
   int64_t num_ids_;
-  std::optional<HashRelabeler<Id>> hashed_;
+  std::unique_ptr<HashRelabeler<Id>> hashed_;
   Lease<StampTable> table_;
   uint32_t* stamps_ = nullptr;
   uint32_t base_ = 0;

@@ -49,14 +49,18 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
   Row* seed_rows = ex.scratch<Row>(seeds);
   int64_t* counts = ex.scratch<int64_t>(seeds);
   int64_t* positions = ex.scratch<int64_t>(bound);
-  ex.for_each(
+  ex.for_each_range(
       frontier.size,
-      [=] JG_HD(int64_t i) {
-        const int64_t slot = *frontier.begin + i, node = nodes[slot];
-        seed_rows[i] = node < rows.num_rows ? rows.row(node) : Row{0, 0};
-        counts[i] = picker.count(slot, seed_rows[i]);
+      [=] JG_HD(int64_t begin, int64_t end) {
+        constexpr int kAhead = 16;
+        const Id* own = nodes + *frontier.begin;
+        for (int64_t i = begin; i < end; ++i) {
+          if (i + kAhead < end) prefetch(rows.indptr.address(own[i + kAhead]));
+          seed_rows[i] = own[i] < rows.num_rows ? rows.row(own[i]) : Row{0, 0};
+          counts[i] = picker.count(*frontier.begin + i, seed_rows[i]);
+        }
       },
-      8);
+      4);
   ex.scan(
       frontier.size, [=] JG_HD(int64_t i) { return counts[i]; },
       [=] JG_HD(int64_t i, int64_t sum, int64_t) {
@@ -68,46 +72,50 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
         starts[frontier.size.get()] = after->added = after->written - before->written;
       });
 
-  // Whole rows with no bound on their length are spread over threads edge by edge.
+  // Long rows that are taken whole are spread over threads edge by edge.
   const bool spread = picker.most < 0 || picker.most > 1024;
-  ex.for_each(
+  const auto fetch = [=] JG_HD(int64_t position, int64_t e) {
+    out.neighbors[e] = static_cast<Id>(rows.neighbor(position));
+    out.edge_ids.set(e, rows.edge_id(position));
+  };
+  ex.for_each_range(
       frontier.size,
-      [=] JG_HD(int64_t i) {
-        const int64_t slot = *frontier.begin + i, n = starts[i + 1] - starts[i];
-        const Row row = seed_rows[i];
-        int64_t* picked = positions + starts[i];
-        Id* owners = out.seeds + before->written + starts[i];
-        if (!picker.takes_all(row, counts[i])) {
-          picker.pick(slot, row, counts[i], n, picked);
-        } else if (spread) {
-          return;
-        } else {
-          for (int64_t j = 0; j < n; ++j) picked[j] = row.begin + j;
+      [=] JG_HD(int64_t begin, int64_t end) {
+        // A batch of seeds is picked while the batch before it arrives from memory.
+        constexpr int kBatch = 16;
+        const int64_t base = before->written;
+        int64_t fetched = starts[begin];
+        for (int64_t i = begin; i < end; ++i) {
+          const int64_t slot = *frontier.begin + i, first = starts[i], n = starts[i + 1] - first;
+          const Row row = seed_rows[i];
+          const bool whole = picker.takes_all(row, counts[i]);
+          if (whole && spread) {
+            fetched = first + n;
+            continue;
+          }
+          if (!whole) picker.pick(slot, row, counts[i], n, positions + first);
+          for (int64_t j = 0; j < n; ++j) {
+            const int64_t position = whole ? row.begin + j : positions[first + j];
+            rows.prefetch_entry(positions[first + j] = position);
+            out.seeds[base + first + j] = static_cast<Id>(slot);
+          }
+          const bool flush = spread || i + 1 == end;
+          if (!flush && (i - begin) % kBatch != kBatch - 1) continue;
+          for (const int64_t ready = starts[flush ? i + 1 : i + 1 - kBatch]; fetched < ready;
+               ++fetched) {
+            fetch(positions[fetched], base + fetched);
+          }
         }
-        for (int64_t j = 0; j < n; ++j) owners[j] = static_cast<Id>(slot);
       },
-      spread ? 200 : 10 + 4 * picker.most);
+      spread ? 200 : 10 + 6 * picker.most);
   if (spread) {
     for_each_in_segments(ex, starts, frontier.size, hop.edges.size,
                          [=] JG_HD(int64_t i, int64_t j, int64_t e) {
                            if (!picker.takes_all(seed_rows[i], counts[i])) return;
-                           positions[e] = seed_rows[i].begin + j;
+                           fetch(seed_rows[i].begin + j, before->written + e);
                            out.seeds[before->written + e] = static_cast<Id>(*frontier.begin + i);
                          });
   }
-
-  ex.for_each_range(
-      hop.edges.size,
-      [=] JG_HD(int64_t begin, int64_t end) {
-        constexpr int kAhead = 48;
-        const int64_t base = before->written;
-        for (int64_t e = begin; e < end; ++e) {
-          if (e + kAhead < end) rows.prefetch_entry(positions[e + kAhead]);
-          out.neighbors[base + e] = static_cast<Id>(rows.neighbor(positions[e]));
-          out.edge_ids.set(base + e, rows.edge_id(positions[e]));
-        }
-      },
-      6);
   return hop;
 }
 

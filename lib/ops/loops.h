@@ -1,6 +1,7 @@
 // Loops that every executor gets from its own basic ones.
 #pragma once
 
+#include "core/random.h"
 #include "executor.h"
 
 namespace jg {
@@ -22,6 +23,15 @@ void for_each_unused(Executor& ex, Count used, int64_t size, F f) {
 template <class T>
 void fill(Executor& ex, T* data, int64_t size, std::type_identity_t<T> value) {
   ex.for_each(size, [=] JG_HD(int64_t i) { data[i] = value; });
+}
+
+// The key's streams `first` to `first + count`, or null if no key was given.
+inline const Random* fork_key(Executor& ex, Span<const uint32_t> key, int64_t first,
+                              int64_t count) {
+  if (!key.given) return nullptr;
+  Random* streams = ex.scratch<Random>(count);
+  ex.for_each(count, [=] JG_HD(int64_t i) { streams[i] = Random::from_key(key).fork(first + i); });
+  return streams;
 }
 
 // Calls `f(segment, offset in it, i)` for each of `size` items, with the work spread evenly however

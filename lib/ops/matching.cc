@@ -45,12 +45,7 @@ EdgeOrder<Id> read_order(Executor& ex, Item& item) {
       item.call.width("weights") == 8
           ? rank_weights(ex, edges, item.in<double>("weights").data, item.fault(bad_weight))
           : item.in<uint32_t>("weights").data;
-  const Span<const uint32_t> key = item.in<uint32_t>("key");
-  Random* random = nullptr;
-  if (key.given) {
-    random = ex.scratch<Random>(2);
-    ex.for_each(2, [=] JG_HD(int64_t i) { random[i] = Random::from_key(key).fork(i); });
-  }
+  const Random* random = fork_key(ex, item.in<uint32_t>("key"), 0, 2);
   return {edges, weights, kInfinityBits, item.fault(bad_weight), random};
 }
 

@@ -10,8 +10,8 @@ namespace jg {
 namespace {
 
 struct UniformPicker {
-  Span<const uint32_t> key;
-  int64_t hop, most;
+  const Random* stream;
+  int64_t most;
   bool replace;
 
   JG_INLINE int64_t count(int64_t, Row row) const {
@@ -22,7 +22,7 @@ struct UniformPicker {
     return most < 0 || (!replace && count == row.degree);
   }
   JG_INLINE void pick(int64_t slot, Row row, int64_t count, int64_t room, int64_t* out) const {
-    const Random random = Random::from_key(key).fork(hop).fork(slot);
+    const Random random = stream->fork(slot);
     if (!replace) return choose_subset(random, row.begin, row.degree, count, room, out);
     for (int64_t j = 0; j < room; ++j) out[j] = row.begin + random.below(j, row.degree);
   }
@@ -73,14 +73,14 @@ void sample(Executor& ex, Item& item) {
                                item.out_ids("edge_ids"), edge_room,
                                edge_room.fault.status + kNeededEdges};
 
+  const Random* streams = fork_key(ex, item.in<uint32_t>("key"), call.integer("hop"), fanouts.size);
   Relabeler<Id> relabeler(ex, rows.num_neighbors, num_seeds + neighbors.size);
   Window frontier{&origin->zero, Count(num_seeds, &origin->seeds)};
   if (!bipartite) relabeler.pin(seeds, frontier.size);
   const int64_t* known = &origin->known;
   Hop hop{&origin->tally, frontier, nullptr};
   for (int64_t h = 0; h < fanouts.size; ++h) {
-    const UniformPicker picker{item.in<uint32_t>("key"), call.integer("hop") + h, fanouts[h],
-                               call.flag("replace")};
+    const UniformPicker picker{streams + h, fanouts[h], call.flag("replace")};
     hop = draw_edges(ex, rows, seeds, frontier, picker, edges, hop.tally);
     const int64_t* total = relabeler.extend(edges.neighbors, hop.edges, nodes, known);
     if (call.flag("sort")) sort_rows(ex, edges, hop, frontier.size);

@@ -74,10 +74,11 @@ template <class Id>
 void pad_edges(Executor& ex, const SampledEdges<Id>& edges, const int64_t* used,
                int64_t neighbor_slots, int64_t seed_slots, int64_t edge_slots) {
   const int64_t room = edges.capacity.size;
-  for_each_unused(ex, Count(room, used), room, [=] JG_HD(int64_t e) {
-    edges.neighbors[e] = static_cast<Id>(neighbor_slots);
-    edges.seeds[e] = static_cast<Id>(seed_slots);
-    edges.edge_ids.set(e, edge_slots);
+  ex.for_each_range(room, [=] JG_HD(int64_t begin, int64_t end) {
+    begin = std::max(begin, *used);
+    for (int64_t e = begin; e < end; ++e) edges.neighbors[e] = static_cast<Id>(neighbor_slots);
+    for (int64_t e = begin; e < end; ++e) edges.seeds[e] = static_cast<Id>(seed_slots);
+    for (int64_t e = begin; e < end; ++e) edges.edge_ids.set(e, edge_slots);
   });
 }
 
