@@ -2,7 +2,9 @@
 
 import contextlib
 import operator
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import jax
@@ -98,3 +100,11 @@ def cpu_limits(threads=1 << 20, vector_bytes=64):
     finally:
         cpu.limit_threads(1 << 20)
         cpu.limit_vector_bytes(64)
+
+
+def real_data(name):
+    """The arrays of a file in the folder that JAXGRAPH_DATA names. Skips the test without one."""
+    if "JAXGRAPH_DATA" not in os.environ:
+        pytest.skip("JAXGRAPH_DATA is not set")
+    with np.load(Path(os.environ["JAXGRAPH_DATA"], f"{name}.npz")) as file:
+        return dict(file)

@@ -15,19 +15,19 @@ struct EdgeOrder {
   Fault bad_weight;
   const Random* random;  // Null without a key.
 
+  // Drops the sign, so that minus zero is zero.
+  JG_INLINE uint32_t weight(int64_t e) const { return weights ? weights[e] & 0x7FFFFFFFu : 0; }
+
   // False for an edge that cannot be matched: padding, a loop, or one with a bad id or weight.
   JG_INLINE bool read(int64_t e, uint32_t& a, uint32_t& b, uint32_t& weight) const {
     Edge edge;
     if (!edges.read(e, edge)) return false;
     a = static_cast<uint32_t>(edge.sender);
     b = static_cast<uint32_t>(edge.receiver);
-    weight = weights ? weights[e] : 0;
-    if (weight > heaviest) [[unlikely]] {
-      if (weight != 0x80000000u) {  // Minus zero is zero.
-        bad_weight.report_real(bit_cast<float>(weight));
-        return false;
-      }
-      weight = 0;
+    weight = this->weight(e);
+    if (weights && weights[e] > heaviest && weight != 0) [[unlikely]] {
+      bad_weight.report_real(bit_cast<float>(weights[e]));
+      return false;
     }
     return a != b;
   }

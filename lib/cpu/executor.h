@@ -129,26 +129,33 @@ class Executor {
   Buckets<Record> partition(int64_t n, int64_t buckets, const Make& make) {
     const Split parts = split(n, 4, 2);
     int64_t* starts = scratch<int64_t>(buckets + 1);
-    int64_t* cursors = scratch<int64_t>(parts.count * buckets);
+    const int64_t stride = buckets + 16;  // No two threads' cursors share a cache line.
+    int64_t* cursors = scratch<int64_t>(parts.count * stride);
     const auto sweep = [&](auto visit) {
       team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
         const Make own = make;
         const auto own_visit = visit;
-        int64_t* cursor = cursors + part * buckets;
-        for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) {
-          Record record;
-          const int64_t bucket = own(i, record);
-          if (bucket >= 0) own_visit(cursor[bucket]++, record);
+        int64_t* cursor = cursors + part * stride;
+        // Making a batch of records first keeps that work out of the cursors' dependency chains.
+        constexpr int kBatch = 64;
+        for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; i += kBatch) {
+          const int size = static_cast<int>(std::min<int64_t>(kBatch, end - i));
+          Record records[kBatch];
+          int32_t chosen[kBatch];
+          for (int j = 0; j < size; ++j) chosen[j] = static_cast<int32_t>(own(i + j, records[j]));
+          for (int j = 0; j < size; ++j) {
+            if (chosen[j] >= 0) own_visit(cursor[chosen[j]]++, records[j]);
+          }
         }
       });
     };
-    std::fill_n(cursors, parts.count * buckets, 0);
+    std::fill_n(cursors, parts.count * stride, 0);
     sweep([](int64_t, const Record&) {});
     int64_t total = 0;
     for (int64_t bucket = 0; bucket < buckets; ++bucket) {
       starts[bucket] = total;
       for (int64_t part = 0; part < parts.count; ++part) {
-        total += std::exchange(cursors[part * buckets + bucket], total);
+        total += std::exchange(cursors[part * stride + bucket], total);
       }
     }
     starts[buckets] = total;

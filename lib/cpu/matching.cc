@@ -4,6 +4,9 @@
 
 #include <numeric>
 
+#include "cpu/edge_owners.h"
+#include "cpu/settings.h"
+
 namespace jg {
 namespace {
 
@@ -65,17 +68,18 @@ OfferLists list_offers(Executor& ex, const EdgeOrder<Id>& order) {
   };
   const int64_t nodes = order.edges.sender_ids.size, edges = order.edges.size;
   const int low = std::max(bits_for(nodes) - std::min(bits_for(edges / 16384), 10), 0);
-  const Random turns = order.turns();
   uint32_t* starts = ex.scratch<uint32_t>(nodes + 1);
   Offer* offers = ex.scratch<Offer>(edges);
   const auto scope = ex.scope();
+  uint32_t* owners = reinterpret_cast<uint32_t*>(offers);  // Done with before offers are written.
+  ex.for_each_range(edges, [&](int64_t begin, int64_t end) {
+    with_vector_width([&](auto bytes) { find_owners<bytes>(order, begin, end, owners); });
+  });
   const auto buckets = ex.partition<OwnedOffer>(
       edges, divide_up(nodes, int64_t{1} << low), [=](int64_t e, OwnedOffer& owned) {
-        uint32_t a, b;
-        if (!order.read(e, a, b, owned.offer.weight)) return int64_t{-1};
-        const uint32_t swap = (a ^ b) & -uint32_t{turns.permute(b) < turns.permute(a)};
-        owned.owner = a ^ swap, owned.offer.other = b ^ swap;
-        return int64_t{owned.owner >> low};
+        const auto ends = static_cast<uint32_t>(order.edges.senders[e] ^ order.edges.receivers[e]);
+        owned = {owners[e], {ends ^ owners[e], order.weight(e)}};
+        return static_cast<int32_t>(owners[e]) >> low;
       });
   starts[0] = 0;
   uint32_t* cursors = starts + 1;  // Each ends up at the start of the next list.
@@ -85,7 +89,10 @@ OfferLists list_offers(Executor& ex, const EdgeOrder<Id>& order) {
         const int64_t first = bucket << low, last = std::min((bucket + 1) << low, nodes);
         const int64_t begin = buckets.starts[bucket], end = buckets.starts[bucket + 1];
         std::fill(cursors + first, cursors + last, 0);
-        for (int64_t i = begin; i < end; ++i) ++cursors[buckets.records[i].owner];
+        for (int64_t i = begin; i < end; ++i) {
+          ++cursors[buckets.records[i].owner];
+          prefetch(offers + i);
+        }
         std::exclusive_scan(cursors + first, cursors + last, cursors + first, uint32_t(begin));
         for (int64_t i = begin; i < end; ++i) {
           offers[cursors[buckets.records[i].owner]++] = buckets.records[i].offer;
@@ -124,29 +131,35 @@ uint32_t choose(const EdgeOrder<Id>& order, const Matching& matching, uint32_t o
 template <class Id>
 void match_in_turns(Executor& ex, const EdgeOrder<Id>& order, const Matching matching) {
   const auto [starts, offers] = list_offers(ex, order);
-  const Sorted queue =
-      ex.sort(order.edges.sender_ids.size, 32, [starts = starts, turns = order.turns()](int64_t v) {
-        return turns.permute(static_cast<uint32_t>(v)) | -uint64_t{starts[v] == starts[v + 1]};
-      });
-  // Batch by batch, matched nodes are dropped with no branch, and the lists of the rest fetched.
-  constexpr int kBatch = 64;
-  for (int64_t first = 0, n = queue.size.get(); first < n; first += kBatch) {
-    uint32_t owners[kBatch];
-    int waiting = 0;
-    for (int64_t p = first; p < std::min(first + kBatch, n); ++p) {
-      if (p + kBatch < n) prefetch(starts + queue.index(p + kBatch));
-      owners[waiting] = static_cast<uint32_t>(queue.index(p));
-      waiting += matching.is_free(owners[waiting]);
+  const int64_t nodes = order.edges.sender_ids.size;
+  const Sorted queue = ex.sort(nodes, 32, [turns = order.turns()](int64_t v) -> uint64_t {
+    return turns.permute(static_cast<uint32_t>(v));
+  });
+  // Batch by batch, matched nodes are dropped with no branch, and the lists of the rest prefetched.
+  constexpr int kBatch = 512, kAhead = 12;
+  struct Waiting {
+    uint32_t owner, begin, end;
+  } batch[kBatch];
+  for (int64_t first = 0; first < nodes; first += kBatch) {
+    int size = 0;
+    for (int64_t p = first; p < std::min(first + kBatch, nodes); ++p) {
+      const auto v = static_cast<uint32_t>(queue.index(p));
+      batch[p - first] = {v, starts[v], starts[v + 1]};
     }
-    for (int i = 0; i < waiting; ++i) {
-      prefetch(offers + starts[owners[i]]);
-      prefetch(offers + starts[owners[i] + 1] - 1);
+    for (int64_t i = 0; i < std::min<int64_t>(kBatch, nodes - first); ++i) {
+      const Waiting next = batch[size] = batch[i];
+      size += matching.is_free(next.owner) & (next.begin < next.end);
     }
-    for (int i = 0; i < waiting; ++i) {
-      const uint32_t v = owners[i];
-      if (!matching.is_free(v)) continue;
-      // With no free neighbor left, nobody can ask for v again, so it may join itself.
-      matching.join(v, choose(order, matching, v, offers + starts[v], offers + starts[v + 1]));
+    for (int i = -kAhead; i < size; ++i) {
+      if (i + kAhead < size) {
+        const uint32_t begin = batch[i + kAhead].begin, last = batch[i + kAhead].end - 1;
+        for (uint32_t line = 0; line < 3; ++line)
+          prefetch(offers + std::min(begin + 8 * line, last));
+      }
+      if (i < 0 || !matching.is_free(batch[i].owner)) continue;
+      // With no free neighbor left, nobody can ask for a node again, so it may join itself.
+      const auto [v, begin, end] = batch[i];
+      matching.join(v, choose(order, matching, v, offers + begin, offers + end));
     }
   }
 }

@@ -24,7 +24,8 @@ class Executor {
   template <class F>
   void for_each(Count count, F f, int64_t = 1) {
     const int64_t blocks = blocks_for(count.bound, kThreads);
-    gpu::launch<kThreads>(stream, blocks, kThreads, [=] JG_DEVICE() {
+    const int64_t warps = divide_up(std::clamp<int64_t>(count.bound, 1, int{kThreads}), gpu::kWarp);
+    gpu::launch<kThreads>(stream, blocks, static_cast<int>(warps) * gpu::kWarp, [=] JG_DEVICE() {
       const int64_t n = count.get(), first = gpu::block_index() * kThreads + gpu::thread_index();
       for (int64_t i = first; i < n; i += blocks * kThreads) f(i);
     });

@@ -55,11 +55,13 @@ void merge_edges(Executor& ex, Item& item) {
 
   // Where each run of equal edges begins, and then where the last one that fits ends.
   Id* starts = ex.scratch<Id>(capacity.size + 1);
+  constexpr int kAhead = 32;
   int64_t* kept = ex.scratch<int64_t>(1);
   ex.scan(
       sorted.size, [=] JG_HD(int64_t p) -> int64_t { return sorted.starts_run(p); },
       [=] JG_HD(int64_t p, int64_t before, int64_t is_first) {
         const int64_t run = before + is_first - 1;
+        if (p + kAhead < sorted.size.get()) prefetch(&edge_map[sorted.index(p + kAhead)]);
         edge_map[sorted.index(p)] = static_cast<Id>(std::min<int64_t>(run, padding));
         if (is_first && run <= padding) starts[run] = static_cast<Id>(p);
       },
