@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxgraph._arguments import ArrayLike, as_ids, as_size, invalid, require_fit, wrong_type
-from jaxgraph._graph import Graph, edge_operands, node_slots
+from jaxgraph._graph import Graph, as_graph, edge_operands, join_sides, node_slots
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._status import STATUS_WORDS, Checked, pytree, static
 
@@ -86,12 +86,11 @@ class Adjacency(Checked):
             )
         edges = len(indices) if max_edges is None else as_size(op, "max_edges", max_edges)
         require_fit(op, "the number of nodes", max(slots), indices.dtype)
-        masks = tuple(jnp.ones(n, bool) for n in slots)
         adjacency = Adjacency(
             indptr,
             indices,
             edge_ids,
-            masks if len(masks) == 2 else masks[0],
+            join_sides(jnp.ones(n, bool) for n in slots),
             jnp.ones(STATUS_WORDS, jnp.int32),
             direction,
             bool(sorted),
@@ -149,6 +148,25 @@ def as_adjacency(op: str, adjacency: Any) -> Adjacency:
     return adjacency
 
 
+def as_structure(op: str, graph: Any, direction: Direction | None = None) -> Graph | Adjacency:
+    """Checks that `graph` is one Graph, or one Adjacency of any or of the given direction."""
+    if not isinstance(graph, Adjacency):
+        return as_graph(op, graph)
+    if direction not in (None, graph.direction):
+        remedy = "graph.incoming()" if direction == "in" else "graph.outgoing()"
+        raise invalid(
+            op, f"this adjacency has direction {graph.direction!r}; pass {remedy}, or the Graph"
+        )
+    return as_adjacency(op, graph)
+
+
+def indexed(op: str, graph: Graph | Adjacency, direction: Direction, check: bool) -> Adjacency:
+    """An Adjacency as it is, and a Graph indexed in `direction`."""
+    if isinstance(graph, Adjacency):
+        return graph
+    return index_graph(graph, op=op, direction=direction, check=check)
+
+
 def row_operands(adjacency: Adjacency) -> tuple[dict[str, Any], dict[str, Any]]:
     """The operands and attributes from which a kernel's `read_rows` reads an adjacency."""
     operands = dict(
@@ -169,12 +187,12 @@ def oriented(adjacency: Adjacency, neighbors: Any, rows: Any) -> tuple[Any, Any]
     return (neighbors, rows) if adjacency.direction == "in" else (rows, neighbors)
 
 
-@functools.partial(jax.jit, static_argnames=("direction", "check"))
-def index_graph(graph: Graph, *, direction: Direction, check: bool) -> Adjacency:
+@functools.partial(jax.jit, static_argnames=("op", "direction", "check"))
+def index_graph(graph: Graph, *, op: str, direction: Direction, check: bool) -> Adjacency:
     incoming = direction == "in"
     operands, sizes = edge_operands(graph)
-    op = "Graph.incoming" if incoming else "Graph.outgoing"
-    out = _build_adjacency(op, operands, incoming=incoming, check=check, **sizes)
+    rows = node_slots(graph.node_mask)[incoming]
+    out = build_adjacency(op, operands, incoming=incoming, num_rows=rows, check=check, **sizes)
     arrays = out["indptr"], out["indices"], out["edge_ids"], graph.node_mask, out["status"]
     return Adjacency(*arrays, direction, True, graph.max_edges)
 
@@ -197,11 +215,10 @@ def _to_graph(adjacency: Adjacency, *, check: bool) -> Graph:
 
 
 @Kernel
-def _build_adjacency(
-    operands: Shapes, *, incoming: bool, sender_slots: int, receiver_slots: int, **_: Any
-) -> Shapes:
-    ids, rows = operands["senders"], receiver_slots if incoming else sender_slots
-    return dict(indptr=Shape((rows + 1,), ids.dtype), indices=ids, edge_ids=ids)
+def build_adjacency(operands: Shapes, *, num_rows: int | None, **_: Any) -> Shapes:
+    ids = operands["senders"]
+    rows = {"rows": ids} if num_rows is None else {"indptr": Shape((num_rows + 1,), ids.dtype)}
+    return dict(indices=ids, edge_ids=ids, **rows)
 
 
 @Kernel

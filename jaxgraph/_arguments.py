@@ -95,6 +95,27 @@ def as_ids(op: str, name: str, values: ArrayLike, ndim: int | None = 1, clip: bo
     return np.asarray(ids).astype(dtype, copy=False)
 
 
+def as_id_list(op: str, name: str, values: ArrayLike) -> Any:
+    """Ids of any shape, or just one, in a row."""
+    ids = as_ids(op, name, values, ndim=None)
+    return ids if ids.ndim == 1 else ids.reshape(-1)
+
+
+def as_id_pairs(op: str, senders: ArrayLike, receivers: ArrayLike, clip: bool = False) -> Any:
+    """Two arrays of ids that broadcast."""
+    senders = as_ids(op, "senders", senders, None, clip)
+    receivers = as_ids(op, "receivers", receivers, None, clip)
+    try:
+        np.broadcast_shapes(senders.shape, receivers.shape)
+    except ValueError:
+        raise invalid(
+            op,
+            f"senders has shape {senders.shape} and receivers {receivers.shape}; give as many of "
+            "each, or shapes that broadcast",
+        ) from None
+    return senders, receivers
+
+
 def as_floats(op: str, name: str, values: ArrayLike) -> Any:
     """float32, or float64 under x64 for float64 and for integers too wide for float32."""
     array = as_array(values)

@@ -106,11 +106,11 @@ class Graph(Checked):
 
     @property
     def needed_nodes(self) -> jax.Array:
-        """The `max_nodes` that would have held this graph uncut."""
+        """The `max_nodes` that would have held this graph uncut; one number for both sides."""
         recorded = self.status[..., NEEDED_NODES]
         if not self.bipartite:
             return jnp.maximum(recorded, extent(self.node_mask))
-        return jnp.where(recorded > 0, recorded, extent(self.node_mask[0]))
+        return jnp.where(recorded > 0, recorded, jnp.maximum(*map(extent, self.node_mask)))
 
     @property
     def needed_edges(self) -> jax.Array:
@@ -121,19 +121,36 @@ class Graph(Checked):
         """Indexes the edges by receiver, each row sorted by (sender, edge id). Costs O(edges)."""
         from jaxgraph._adjacency import index_graph
 
-        return index_graph(as_graph("Graph.incoming", self), direction="in", check=check)
+        op = "Graph.incoming"
+        return index_graph(as_graph(op, self), op=op, direction="in", check=check)
 
     def outgoing(self, *, check: bool = True) -> "Adjacency":
         """Indexes the edges by sender, each row sorted by (receiver, edge id). Costs O(edges)."""
         from jaxgraph._adjacency import index_graph
 
-        return index_graph(as_graph("Graph.outgoing", self), direction="out", check=check)
+        op = "Graph.outgoing"
+        return index_graph(as_graph(op, self), op=op, direction="out", check=check)
 
 
 def node_slots(node_mask: Any) -> tuple[int, int]:
     """The sizes of the senders' and the receivers' id spaces."""
     masks = jax.tree.leaves(node_mask)
     return masks[0].shape[-1], masks[-1].shape[-1]
+
+
+def per_side(op: str, name: str, graph: Any, value: Any) -> tuple[Any, ...]:
+    """An argument that a bipartite graph takes as a pair, as a tuple with one for each side."""
+    if not graph.bipartite:
+        return (value,)
+    if not isinstance(value, tuple) or len(value) != 2:
+        raise invalid(op, f"graph is bipartite, so give {name} as a tuple (senders', receivers')")
+    return value
+
+
+def join_sides(values: Any) -> Any:
+    """The inverse of `per_side`."""
+    first, *second = values
+    return (first, *second) if second else first
 
 
 def extent(mask: jax.Array) -> jax.Array:
@@ -187,9 +204,7 @@ def _from_edges(
     out = _edge_list(
         op, operands, sender_slots=slots[0], receiver_slots=slots[-1], slots=slots, check=check
     )
-    masks = out["node_mask"]
-    node_mask = tuple(masks) if len(masks) == 2 else masks[0]
-    return Graph(out["senders"], out["receivers"], node_mask, out["status"])
+    return Graph(out["senders"], out["receivers"], join_sides(out["node_mask"]), out["status"])
 
 
 @Kernel

@@ -1,5 +1,7 @@
 """Result types that several families of ops return."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 
@@ -13,7 +15,7 @@ class Selection(Checked):
 
     Attributes:
       indices: `[..., K]`, padded with the length of the axis that they index.
-      count: `[...]`, how many are real.
+      count: `[...]`, how many are real; after an overflow, how many there should have been.
     """
 
     indices: jax.Array
@@ -53,11 +55,12 @@ class Subgraph(WithGraph):
     """A graph made from parts of another.
 
     Attributes:
-      node_ids: the original id of each node slot, or the original's padding.
+      node_ids: the original id of each node slot, or the original's padding. Structural ops
+        on a bipartite graph give a pair.
       edge_ids: the same for each edge slot.
     """
 
-    node_ids: jax.Array
+    node_ids: Any
     edge_ids: jax.Array
 
 

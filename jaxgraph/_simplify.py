@@ -27,6 +27,21 @@ def to_simple(graph: Any, *, check: bool = True) -> Any:
     return _to_simple(as_graph("to_simple", graph), check=check)
 
 
+def to_bidirected(graph: Graph, *, check: bool = True) -> Merged:
+    """Adds each edge's reverse, and merges parallel edges as `to_simple` does.
+
+    The result has twice the edge capacity. `edge_map` covers the edges, and then their reverses.
+    """
+    return _to_bidirected(as_graph("to_bidirected", graph, bipartite=False), check=check)
+
+
+@functools.partial(jax.jit, static_argnames="check")
+def _to_bidirected(graph: Graph, *, check: bool) -> Merged:
+    return merge_parallel_edges(
+        "to_bidirected", graph, graph.node_mask, both_ways=True, check=check
+    )
+
+
 @functools.partial(jax.jit, static_argnames="check")
 def _to_simple(graph: Graph, *, check: bool) -> Merged:
     return merge_parallel_edges("to_simple", graph, graph.node_mask, check=check)

@@ -68,6 +68,10 @@ def assert_matches(result, expected):
 
 
 def assert_matches_field(actual, wanted, name):
+    if isinstance(actual, tuple):
+        for side, wanted_side in zip(actual, wanted, strict=True):
+            assert_matches_field(side, wanted_side, name)
+        return
     assert np.shape(actual) == np.shape(wanted), name
     np.testing.assert_array_equal(actual, wanted, err_msg=name)
 

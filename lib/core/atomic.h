@@ -47,6 +47,18 @@ JG_INLINE T atomic_add(T* at, std::type_identity_t<T> value) {
 #endif
 }
 
+// Sets a bit of a bitmap, and returns whether it was clear.
+JG_INLINE bool claim_bit(uint32_t* bitmap, int64_t index) {
+  uint32_t* word = bitmap + index / 32;
+  const uint32_t bit = uint32_t{1} << index % 32;
+  if (atomic_load(word) & bit) return false;
+#ifdef __CUDA_ARCH__
+  return !(atomicOr(word, bit) & bit);
+#else
+  return !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
+#endif
+}
+
 template <class T>
 JG_INLINE T atomic_min(T* at, std::type_identity_t<T> value) {
   static_assert(std::is_unsigned_v<T>);

@@ -77,6 +77,26 @@ JG_INLINE int bit_width(uint64_t x) {
 #endif
 }
 
+JG_INLINE int count_bits(uint64_t x) {
+#ifdef __CUDA_ARCH__
+  return __popcll(x);
+#else
+  return __builtin_popcountll(x);
+#endif
+}
+
+// Calls `f` with the index of each set bit, lowest first.
+template <class F>
+JG_INLINE void for_each_bit(uint64_t bits, F f) {
+  for (; bits; bits &= bits - 1) {
+#ifdef __CUDA_ARCH__
+    f(__ffsll(bits) - 1);
+#else
+    f(__builtin_ctzll(bits));
+#endif
+  }
+}
+
 // The bits that the ids below `size` need.
 JG_INLINE int bits_for(int64_t size) { return size > 1 ? bit_width(size - 1) : 0; }
 

@@ -77,6 +77,34 @@ class Executor {
     finish(sums[parts.count]);
   }
 
+  // Calls `emit(i, its place among the kept)` for each item that `keep(i)` accepts, and
+  // `finish(how many)` once. `keep` may be called twice, and any of these calls may overlap.
+  template <class Keep, class Emit, class Finish>
+  void compact(Count count, const Keep& keep, const Emit& emit, const Finish& finish) {
+    const int64_t n = std::max<int64_t>(count.get(), 0), words = divide_up(n, 64);
+    const auto scope = this->scope();
+    uint64_t* kept = scratch<uint64_t>(words);  // Walking set bits takes no branch for each item.
+    for_each(
+        words,
+        [=](int64_t w) {
+          uint64_t bits = 0;
+          for (int64_t i = 0, size = std::min<int64_t>(n - 64 * w, 64); i < size; ++i) {
+            bits |= uint64_t{keep(64 * w + i)} << i;
+          }
+          kept[w] = bits;
+        },
+        64);
+    scan(
+        words, [=](int64_t w) -> int64_t { return count_bits(kept[w]); },
+        [=](int64_t w, int64_t place, int64_t) {
+          for_each_bit(kept[w], [&](int i) { emit(64 * w + i, place++); });
+        },
+        finish, 64);
+  }
+
+  // Whether a count is known to be zero without waiting for the device.
+  bool surely_zero(Count count) const { return count.get() <= 0; }
+
   // Sorts the items by `key(i)`, which has `bits` bits or is kNoKey, and may be called twice.
   template <class Key>
   Sorted sort(Count count, int bits, const Key& key) {

@@ -66,6 +66,18 @@ class Executor {
     });
   }
 
+  template <class Keep, class Emit, class Finish>
+  void compact(Count count, Keep keep, Emit emit, Finish finish) {
+    scan(
+        count, [=] JG_HD(int64_t i) -> int64_t { return keep(i); },
+        [=] JG_HD(int64_t i, int64_t place, int64_t kept) {
+          if (kept) emit(i, place);
+        },
+        finish);
+  }
+
+  bool surely_zero(Count count) const { return count.bound <= 0; }
+
   // Items that are left out get a bit above the key's, and so sort last.
   template <class Key>
   Sorted sort(Count count, int bits, Key key) {

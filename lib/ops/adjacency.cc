@@ -1,4 +1,5 @@
-// Builds the CSR index of an edge list, checks one that a user supplies, and turns it back.
+// Builds the CSR index of an edge list, checks one that a user supplies, drops edges from it, and
+// turns it back.
 
 #include "ops/loops.h"
 #include "ops/operands.h"
@@ -6,6 +7,7 @@
 namespace jg {
 namespace {
 
+// Writes "indptr", or else each entry's row in "rows".
 template <class Id>
 void build_adjacency(Executor& ex, Item& item) {
   const EdgeList<Id> edges = read_edges<Id>(item);
@@ -13,7 +15,8 @@ void build_adjacency(Executor& ex, Item& item) {
   const Ids indptr = item.out_ids("indptr");
   const Span<Id> indices = item.out<Id>("indices"), edge_ids = item.out<Id>("edge_ids");
   const int64_t neighbors = (incoming ? edges.sender_ids : edges.receiver_ids).size;
-  const PairKey key = pair_key(indptr.size - 1, neighbors);
+  const int64_t num_rows = (incoming ? edges.receiver_ids : edges.sender_ids).size;
+  const PairKey key = pair_key(num_rows, neighbors);
 
   const Sorted sorted = ex.sort(edges.size, key.bits, [=] JG_HD(int64_t e) {
     Edge edge;
@@ -29,12 +32,16 @@ void build_adjacency(Executor& ex, Item& item) {
     edge_ids[p] = static_cast<Id>(edges.size);
   });
   const auto row_of = [=] JG_HD(int64_t p) { return key.first(sorted.key(p)); };
-  find_row_offsets(ex, sorted.size, row_of, indptr.size, indptr);
+  if (indptr.given) return find_row_offsets(ex, sorted.size, row_of, indptr.size, indptr);
+  const Span<Id> rows = item.out<Id>("rows");
+  ex.for_each(rows.size, [=] JG_HD(int64_t p) {
+    rows[p] = static_cast<Id>(p < sorted.size.get() ? row_of(p) : num_rows);
+  });
 }
 
-// Calls `f(row, position)` for each entry, and reports a bad indptr.
-template <class Id, class F>
-void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
+// The entries that belong to rows: none, if indptr is bad.
+template <class Id>
+Count count_entries(Executor& ex, const Rows<Id>& rows) {
   int64_t* used = ex.scratch<int64_t>(1);
   once(ex, [=] JG_HD() {
     if (rows.indptr[0] != 0) rows.bad_indptr.report(rows.indptr[0]);
@@ -44,7 +51,13 @@ void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
     const Row row = rows.row(r);
     if (row.begin != rows.indptr[r] || row.end() != rows.indptr[r + 1]) atomic_store(used, 0);
   });
-  for_each_in_segments(ex, rows.indptr, rows.num_rows, Count(rows.indices.size, used),
+  return {rows.indices.size, used};
+}
+
+// Calls `f(row, position)` for each entry.
+template <class Id, class F>
+void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
+  for_each_in_segments(ex, rows.indptr, rows.num_rows, count_entries(ex, rows),
                        [=] JG_HD(int64_t row, int64_t, int64_t position) { f(row, position); });
 }
 
@@ -91,6 +104,37 @@ void adjacency_edges(Executor& ex, Item& item) {
   });
 }
 
+template <class Id>
+void filter_adjacency(Executor& ex, Item& item) {
+  const Rows<Id> rows = read_rows<Id>(item);
+  const Span<const bool> dropped = item.in<bool>("dropped");
+  const Ids indptr = item.out_ids("indptr"), edge_ids = item.out_ids("edge_ids");
+  const Span<Id> indices = item.out<Id>("indices");
+  const Count entries = count_entries(ex, rows);
+  int64_t* places = ex.scratch<int64_t>(indices.size + 1);
+  int64_t* kept = ex.scratch<int64_t>(1);
+  ex.scan(
+      entries,
+      [=] JG_HD(int64_t p) -> int64_t {
+        const int64_t e = rows.edge_id(p);
+        return rows.neighbor(p) < rows.num_neighbors && e < dropped.size && !dropped[e];
+      },
+      [=] JG_HD(int64_t p, int64_t place, int64_t keep) {
+        places[p] = place;
+        if (keep) indices[place] = rows.indices[p], edge_ids.set(place, rows.edge_id(p));
+      },
+      [=] JG_HD(int64_t total) { *kept = places[entries.get()] = total; }, 2);
+  ex.for_each(indptr.size, [=] JG_HD(int64_t r) {
+    indptr.set(r, places[std::clamp<int64_t>(rows.indptr[r], 0, entries.get())]);
+  });
+  for_each_unused(ex, Count(indices.size, kept), indices.size, [=] JG_HD(int64_t p) {
+    indices[p] = static_cast<Id>(rows.num_neighbors);
+    edge_ids.set(p, rows.num_edge_ids);
+  });
+}
+
+const Kernel filter("filter_adjacency", "indices", filter_adjacency<int32_t>,
+                    filter_adjacency<int64_t>);
 const Kernel build("build_adjacency", "senders", build_adjacency<int32_t>,
                    build_adjacency<int64_t>);
 const Kernel check("check_adjacency", "indices", check_adjacency<int32_t>,

@@ -34,6 +34,15 @@ struct IdTable {
       if (found == id || found == -1) return labels + (held - ids);
     }
   }
+
+  // The label of an id in range, or kUnseen. It adds no entry.
+  JG_INLINE Label find(Id id) const {
+    if (!ids) return labels[id];
+    for (uint64_t at = mix64(id);; ++at) {
+      const Id found = ids[at & (size - 1)];
+      if (found == id || found == -1) return labels[at & (size - 1)];
+    }
+  }
 };
 
 template <class Id>
@@ -48,6 +57,8 @@ class HashRelabeler {
     const IdTable<Id> table = table_;
     ex.for_each_range(size, Clear{table});
   }
+
+  IdTable<Id> table() const { return table_; }
 
   // Labels each of `ids` with the first slot that holds it.
   void pin(const Id* ids, Count size) {

@@ -1,0 +1,168 @@
+"""Growing, reversing and joining graphs."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+
+from jaxgraph._adjacency import Adjacency, as_structure
+from jaxgraph._arguments import (
+    ArrayLike,
+    as_capacity,
+    as_id_pairs,
+    as_ids,
+    as_size,
+    invalid,
+    require_fit,
+)
+from jaxgraph._graph import Graph, as_graph, edge_operands, extent, join_sides, per_side
+from jaxgraph._id_sets import marked, own_ids
+from jaxgraph._primitive import Kernel, Shape, Shapes
+from jaxgraph._removal import filtered
+from jaxgraph._status import all_ok
+
+_Structure = TypeVar("_Structure", Graph, Adjacency)
+
+
+def add_nodes(graph: Graph, count: Any, *, max_nodes: Any = None, check: bool = True) -> Graph:
+    """Adds `count` nodes with no edges, behind the last real node.
+
+    The capacity grows by `count`, unless `max_nodes` sets it; then `count` may be traced, and under
+    `check` a lack of room raises. A bipartite graph takes pairs for both.
+    """
+    op = "add_nodes"
+    graph = as_graph(op, graph)
+    counts = per_side(op, "count", graph, count)
+    if max_nodes is None:
+        pairs = zip(jax.tree.leaves(graph.max_nodes), counts, strict=True)
+        slots = tuple(old + as_size(op, "count, without max_nodes,", new) for old, new in pairs)
+    else:
+        slots = tuple(
+            as_size(op, "max_nodes", n) for n in per_side(op, "max_nodes", graph, max_nodes)
+        )
+    require_fit(op, "max_nodes", max(slots), graph.senders.dtype)
+    counts = tuple(as_ids(op, "count", new, ndim=0) for new in counts)
+    return _add_nodes(graph, counts, slots=slots, check=check)
+
+
+def add_edges(
+    graph: Graph,
+    senders: ArrayLike,
+    receivers: ArrayLike,
+    *,
+    max_edges: int | None = None,
+    check: bool = True,
+) -> Graph:
+    """Adds edges behind the last real edge. The edges that the graph has keep their ids.
+
+    `senders` and `receivers` broadcast, and pairs with padding are skipped. The capacity grows by
+    the number of pairs, unless `max_edges` sets it. Under `check`, a lack of room raises, as does
+    an end that is not a node of the graph.
+    """
+    op = "add_edges"
+    graph, ends = as_graph(op, graph), as_id_pairs(op, senders, receivers)
+    room = as_capacity(op, "max_edges", max_edges)
+    return _add_edges(graph, ends, op=op, max_edges=room, check=check)
+
+
+def add_self_loops(graph: Graph, *, max_edges: int | None = None, check: bool = True) -> Graph:
+    """Adds an edge from each node to itself, as `add_edges` would, even if it has one already."""
+    op = "add_self_loops"
+    graph, room = as_graph(op, graph, bipartite=False), as_capacity(op, "max_edges", max_edges)
+    return _add_edges(graph, None, op=op, max_edges=room, check=check)
+
+
+def reverse(graph: _Structure) -> _Structure:
+    """Turns every edge around, at no cost. Edges keep their ids, and a bipartite graph's sides swap."""
+    as_structure("reverse", graph)
+    node_mask = graph.node_mask[::-1] if graph.bipartite else graph.node_mask
+    if isinstance(graph, Graph):
+        return Graph(graph.receivers, graph.senders, node_mask, graph.status)
+    direction: Any = "out" if graph.direction == "in" else "in"
+    return dataclasses.replace(graph, node_mask=node_mask, direction=direction)
+
+
+def merge(graphs: Iterable[Graph], *, check: bool = True) -> Graph:
+    """The disjoint union. Each graph's nodes begin behind the last real node of the one before.
+
+    The edges keep their order and are packed. The capacities are the sums of the graphs'.
+    """
+    op = "merge"
+    if isinstance(graphs, Graph):
+        raise invalid(op, "graphs is a single Graph; pass a list of them")
+    graphs = [as_graph(op, graph) for graph in graphs]
+    if len({graph.bipartite for graph in graphs}) != 1:
+        raise invalid(op, "pass at least one graph, and either only bipartite ones or none")
+    return _merge(graphs, check=check)
+
+
+@functools.partial(jax.jit, static_argnames=("slots", "check"))
+def _add_nodes(graph: Graph, counts: Any, *, slots: tuple[int, ...], check: bool) -> Graph:
+    op, status, masks = "add_nodes", graph.status, []
+    old_masks = jax.tree.leaves(graph.node_mask)
+    for mask, count, size in zip(old_masks, counts, slots, strict=True):
+        operands = dict(node_mask=mask, count=count, status=status)
+        out = _append_nodes(op, operands, max_nodes=size, check=check)
+        # Of a bipartite graph's two needs, the status keeps the larger.
+        status = out["status"].at[1:].max(status[1:]) if masks else out["status"]
+        masks.append(out["node_mask"])
+    senders, receivers = graph.senders, graph.receivers
+    if slots != tuple(map(len, old_masks)):
+        real = graph.edge_mask & (senders < slots[0]) & (receivers < slots[-1])
+        senders, receivers = (
+            jnp.where(real, senders, slots[0]),
+            jnp.where(real, receivers, slots[-1]),
+        )
+    return Graph(senders, receivers, join_sides(masks), status)
+
+
+@functools.partial(jax.jit, static_argnames=("op", "max_edges", "check"))
+def _add_edges(graph: Graph, ends: Any, *, op: str, max_edges: int | None, check: bool) -> Graph:
+    if ends is None:
+        ends = [own_ids(graph.node_mask, graph.senders.dtype)] * 2
+    ends = jnp.broadcast_arrays(*ends)
+    max_edges = graph.max_edges + ends[0].size if max_edges is None else max_edges
+    require_fit(op, "max_edges", max_edges, graph.senders.dtype)
+    operands, sizes = edge_operands(graph)
+    masks = jax.tree.leaves(graph.node_mask)
+    operands.update(new_ends=ends, node_masks=[masks[0], masks[-1]])
+    out = _append_edges(op, operands, max_edges=max_edges, check=check, **sizes)
+    return Graph(node_mask=graph.node_mask, **out)
+
+
+@functools.partial(jax.jit, static_argnames="check")
+def _merge(graphs: list[Graph], *, check: bool) -> Graph:
+    op, status = "merge", all_ok(*(graph.status for graph in graphs))
+    dtype = jnp.result_type(*(graph.senders for graph in graphs))
+    ends, masks = [], []
+    for name, side in ("senders", 0), ("receivers", -1):
+        old_masks = [jax.tree.leaves(graph.node_mask)[side] for graph in graphs]
+        slots = sum(map(len, old_masks))
+        require_fit(op, "the sum of max_nodes", slots, dtype)
+        extents = jnp.stack([extent(mask) for mask in old_masks]).astype(dtype)
+        offsets = jnp.cumsum(extents) - extents
+        nodes, moved = [], []
+        for graph, mask, offset in zip(graphs, old_masks, offsets, strict=True):
+            ids = getattr(graph, name)
+            nodes.append(jnp.where(mask, jnp.arange(len(mask), dtype=dtype) + offset, slots))
+            # A corrupt id must stay out of range, for the filter to find it.
+            outside = jnp.where(ids == len(mask), slots, jnp.minimum(ids, -1))
+            moved.append(jnp.where((ids >= 0) & (ids < len(mask)), ids + offset, outside))
+        ends.append(jnp.concatenate(moved))
+        if side == 0 or graphs[0].bipartite:
+            masks.append(marked(op, "", jnp.concatenate(nodes), slots, None, False)[0])
+    return filtered(op, Graph(ends[0], ends[1], join_sides(masks), status), check).graph
+
+
+@Kernel
+def _append_nodes(operands: Shapes, *, max_nodes: int, **_: Any) -> Shapes:
+    return dict(node_mask=Shape((max_nodes,), bool))
+
+
+@Kernel
+def _append_edges(operands: Shapes, *, max_edges: int, **_: Any) -> Shapes:
+    ids = Shape((max_edges,), operands["senders"].dtype)
+    return dict(senders=ids, receivers=ids)

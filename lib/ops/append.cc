@@ -1,0 +1,120 @@
+// Adds nodes or edges behind the last real one.
+
+#include "ops/loops.h"
+#include "ops/operands.h"
+
+namespace jg {
+namespace {
+
+// The number of slots up to the last that `is_real`, stored as its distance from `size`.
+struct Extent {
+  int64_t size;
+  uint64_t* behind;
+
+  JG_INLINE int64_t get() const { return size - static_cast<int64_t>(*behind); }
+};
+
+template <class IsReal>
+Extent find_extent(Executor& ex, int64_t size, IsReal is_real) {
+  uint64_t* behind = ex.scratch<uint64_t>(1);
+  fill(ex, behind, 1, size);
+  ex.for_each_range(size, [=] JG_HD(int64_t from, int64_t to) {
+    for (auto i = static_cast<uint64_t>(from); i < std::min<uint64_t>(to, atomic_load(behind));
+         ++i) {
+      if (is_real(size - 1 - static_cast<int64_t>(i))) atomic_min(behind, i);
+    }
+  });
+  return {size, behind};
+}
+
+// What earlier calls lost for lack of room stays in the need, so that after a loop of them the
+// status gives the capacity for the whole loop.
+JG_INLINE int64_t fit_growth(Capacity capacity, StatusWord word, const int32_t* earlier,
+                             int64_t old_size, int64_t needed) {
+  int32_t* status = capacity.fault.status;
+  const int64_t fitted = capacity.fit(needed, word);
+  const int64_t lost = std::max<int64_t>(earlier[word] - old_size, 0);
+  status[word] = static_cast<int32_t>(std::min<int64_t>(needed + lost, INT32_MAX));
+  const StatusWord other = word == kNeededNodes ? kNeededEdges : kNeededNodes;
+  status[other] = earlier[other];
+  return fitted;
+}
+
+void append_nodes(Executor& ex, Item& item) {
+  const Span<const bool> old_mask = item.in<bool>("node_mask");
+  const Span<bool> mask = item.out<bool>("node_mask");
+  const Ids count = item.in_ids("count");
+  const int32_t* earlier = item.in<int32_t>("status").data;
+  const Fault negative = item.fault({"count is {value}; use remove_nodes to take nodes away", ""});
+  const Capacity capacity = item.capacity("max_nodes", mask.size);
+  const Extent extent =
+      find_extent(ex, old_mask.size, [=] JG_HD(int64_t v) { return old_mask[v]; });
+  int64_t* used = ex.scratch<int64_t>(1);
+  once(ex, [=] JG_HD() {
+    if (count[0] < 0) negative.report(count[0]);
+    const int64_t needed = extent.get() + std::clamp<int64_t>(count[0], 0, INT64_MAX / 2);
+    *used = fit_growth(capacity, kNeededNodes, earlier, old_mask.size, needed);
+  });
+  ex.for_each_range(mask.size, [=] JG_HD(int64_t begin, int64_t end) {
+    const int64_t old = extent.get(), last = *used;
+    for (int64_t v = begin; v < end; ++v) mask[v] = v < old ? old_mask[v] : v < last;
+  });
+}
+
+struct NewEnds {
+  Ids ids;
+  IdSpace space;
+  const bool* present;
+  Fault absent;
+
+  JG_INLINE bool real(int64_t i) const {
+    if (!space.real(ids[i])) return false;
+    if (!present[ids[i]]) absent.report(ids[i]);
+    return present[ids[i]];
+  }
+};
+
+NewEnds read_new_ends(Item& item, const char* argument, int nth, IdSpace space) {
+  const Fault absent = item.fault(
+      {"{argument} holds {value}, a node that the graph does not have; call add_nodes first",
+       argument});
+  return {item.in_ids("new_ends", nth), space, item.in<bool>("node_masks", nth).data, absent};
+}
+
+template <class Id>
+void append_edges(Executor& ex, Item& item) {
+  const EdgeList<Id> old = read_edges<Id>(item);
+  const NewEnds from = read_new_ends(item, "senders", 0, old.sender_ids);
+  const NewEnds to = read_new_ends(item, "receivers", 1, old.receiver_ids);
+  const Span<Id> senders = item.out<Id>("senders"), receivers = item.out<Id>("receivers");
+  const int32_t* earlier = item.in<int32_t>("status").data;
+  const Capacity capacity = item.capacity("max_edges", senders.size);
+  const Edge padding{old.sender_ids.size, old.receiver_ids.size};
+  const auto write = [=] JG_HD(int64_t e, Edge edge) {
+    senders[e] = static_cast<Id>(edge.sender);
+    receivers[e] = static_cast<Id>(edge.receiver);
+  };
+  const Extent extent = find_extent(ex, old.size, [=] JG_HD(int64_t e) {
+    Edge edge;
+    return old.read(e, edge);
+  });
+  ex.for_each(senders.size, [=] JG_HD(int64_t e) {
+    Edge edge;
+    write(e, e < old.size && old.read(e, edge) ? edge : padding);
+  });
+  ex.compact(
+      from.ids.size, [=] JG_HD(int64_t i) { return from.real(i) + to.real(i) == 2; },
+      [=] JG_HD(int64_t i, int64_t place) {
+        if (extent.get() + place < senders.size)
+          write(extent.get() + place, Edge{from.ids[i], to.ids[i]});
+      },
+      [=] JG_HD(int64_t added) {
+        fit_growth(capacity, kNeededEdges, earlier, old.size, extent.get() + added);
+      });
+}
+
+const Kernel nodes("append_nodes", "count", append_nodes, append_nodes);
+const Kernel edges("append_edges", "senders", append_edges<int32_t>, append_edges<int64_t>);
+
+}  // namespace
+}  // namespace jg

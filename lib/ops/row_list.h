@@ -1,0 +1,58 @@
+// The rows of a list of nodes, laid end to end, so that threads can share them evenly.
+#pragma once
+
+#include "core/graph.h"
+#include "ops/loops.h"
+
+namespace jg {
+
+// Looks up the row of each `node_of(i)`, or an empty one where that is not a row.
+template <class Id, class NodeOf>
+const Row* look_up_rows(Executor& ex, const Rows<Id>& rows, Count size, NodeOf node_of) {
+  Row* found = ex.scratch<Row>(size.bound);
+  ex.for_each(
+      size,
+      [=] JG_HD(int64_t i) {
+        const int64_t node = node_of(i);
+        found[i] = in_range(node, rows.num_rows) ? rows.row(node) : Row{0, 0};
+      },
+      4);
+  return found;
+}
+
+// Rows cut into pieces of up to 2^piece_bits entries.
+struct RowList {
+  const Row* rows;
+  Count size;
+  const int64_t* starts;  // Each row's first piece.
+  const int64_t* pieces;
+};
+
+inline RowList list_rows(Executor& ex, const Row* rows, Count size, int piece_bits = 0) {
+  int64_t* starts = ex.scratch<int64_t>(size.bound + 1);
+  int64_t* pieces = ex.scratch<int64_t>(1);
+  ex.scan(
+      size, [=] JG_HD(int64_t i) { return (rows[i].degree + (1 << piece_bits) - 1) >> piece_bits; },
+      [=] JG_HD(int64_t i, int64_t before, int64_t) { starts[i] = before; },
+      [=] JG_HD(int64_t total) { *pieces = starts[size.get()] = total; });
+  return {rows, size, starts, pieces};
+}
+
+// Calls `f(i, piece of that row, piece of the list)` for each of the first `most` pieces.
+template <class Id, class F>
+void for_each_piece(Executor& ex, const Rows<Id>& rows, RowList list, int64_t most, int64_t cost,
+                    F f) {
+  constexpr int kAhead = 12;
+  for_each_in_segments(
+      ex, list.starts, list.size, Count(most, list.pieces),
+      [=] JG_HD(int64_t i, int64_t j, int64_t piece) {
+        if (j == 0 && i + kAhead < list.size.get()) {
+          prefetch(rows.indices.data + list.rows[i + kAhead].begin);
+          prefetch(rows.indices.data + list.rows[i + kAhead].end());
+        }
+        f(i, j, piece);
+      },
+      cost);
+}
+
+}  // namespace jg
