@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxgraph._arguments import ArrayLike, as_array, as_ids, as_size, invalid
 from jaxgraph._primitive import Kernel, Shapes
@@ -47,7 +48,20 @@ def take(values: jax.Array, ids: jax.Array, fill: Any = 0) -> jax.Array:
     if not len(values):
         return jnp.broadcast_to(fill, ids.shape + values.shape[1:])
     real = ((ids >= 0) & (ids < len(values))).reshape(ids.shape + (1,) * (values.ndim - 1))
-    return jnp.where(real, jnp.take(values, ids, axis=0, mode="clip"), fill)
+    rows = (
+        jnp.asarray(values)
+        .at[ids]
+        .get(mode="clip", wrap_negative_indices=False, out_sharding=_rows_sharding(values, ids))
+    )
+    return jnp.where(real, rows, fill)
+
+
+def _rows_sharding(values: jax.Array, ids: jax.Array) -> NamedSharding | None:
+    """On an explicit mesh, JAX has to be told that rows go where their ids are."""
+    of_values, of_ids = jax.typeof(values).sharding, jax.typeof(ids).sharding
+    if not of_ids.mesh.explicit_axes:
+        return None
+    return NamedSharding(of_ids.mesh, PartitionSpec(*of_ids.spec, *of_values.spec[1:]))
 
 
 def checked_ids(

@@ -112,7 +112,7 @@ class Kernel:
         results = self._bind(arrays, batch_rank=rank, **params)
         return results, [0] * len(results)
 
-    def _jvp(self, primals: Any, _: Any, **params: Any) -> Any:
+    def _jvp(self, primals: Any, tangents: Any, **params: Any) -> Any:
         """Kernels make discrete choices. An op that returns floats adds their tangents itself."""
         results = self._primitive.bind(*primals, **params)
         return results, [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
@@ -128,6 +128,8 @@ class Kernel:
 
         # XLA would split a shared operand along with the rest, and give wrong results.
         partitioned = rank > 0 and all(aval.shape[:rank] == status.shape[:rank] for aval in avals)
+        # A sharding rule cannot hold the symbolic sizes of an export.
+        partitioned &= all(isinstance(size, int) for aval in avals for size in aval.shape)
         names = params["names"] + _flatten(self._result_shapes(avals, **params))[0]
         if status.sharding.mesh.size > 1:
             attributes["echo"] = True

@@ -21,7 +21,7 @@ from jaxgraph._arguments import (
 from jaxgraph._graph import Graph
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._results import Subgraph
-from jaxgraph._status import pytree
+from jaxgraph._status import pytree, static
 
 
 @pytree
@@ -35,10 +35,12 @@ class Block(Subgraph):
     Attributes:
       seed_mask: `[num_seeds]`, true where the slot holds a seed.
       indptr: `[num_seeds + 1]`, where each seed's edges begin. None after several hops.
+      direction: that of the adjacency: "in" if the seeds are receivers, "out" if they are senders.
     """
 
     seed_mask: jax.Array
     indptr: jax.Array | None
+    direction: str = static(default="in")
 
     @property
     def num_seeds(self) -> int:
@@ -230,7 +232,8 @@ def _sample_in_turn(
             *oriented(adjacency, out["neighbors"], out["owners"]), node_mask, out["status"]
         )
         seeds = out["node_ids"]
-        blocks.append(Block(graph, seeds, out["edge_ids"], out["seed_mask"], out.get("indptr")))
+        arrays = graph, seeds, out["edge_ids"], out["seed_mask"], out.get("indptr")
+        blocks.append(Block(*arrays, adjacency.direction))
         # The next hop learns from this status how many slots are taken.
         adjacency = dataclasses.replace(adjacency, status=out["status"])
     return tuple(reversed(blocks))
