@@ -6,14 +6,19 @@ import pkgutil
 __path__ = pkgutil.extend_path(__path__, __name__)
 
 from jaxgraph._adjacency import Adjacency
+from jaxgraph._aggregate import aggregate, interpolate, pool
+from jaxgraph._capacities import fit_capacities
 from jaxgraph._coarsening import Clusters, coarsen, neighbor_matching
 from jaxgraph._farthest_points import farthest_point_sample
 from jaxgraph._gather import gather
 from jaxgraph._graph import Graph
+from jaxgraph._jraph import from_jraph, to_jraph
+from jaxgraph._native import export_targets
 from jaxgraph._neighbors import Neighbors
 from jaxgraph._results import Merged, Selection, Subgraph
 from jaxgraph._sampling import Block, sample_blocks, sample_neighbors, sample_subgraph
 from jaxgraph._simplify import to_simple
+from jaxgraph._sparse import from_bcoo, from_scipy, to_bcoo, to_scipy
 
 __all__ = [
     "Adjacency",
@@ -24,12 +29,23 @@ __all__ = [
     "Neighbors",
     "Selection",
     "Subgraph",
+    "aggregate",
     "coarsen",
+    "export_targets",
     "farthest_point_sample",
+    "fit_capacities",
+    "from_bcoo",
+    "from_jraph",
+    "from_scipy",
     "gather",
+    "interpolate",
     "neighbor_matching",
+    "pool",
     "sample_blocks",
     "sample_neighbors",
     "sample_subgraph",
+    "to_bcoo",
+    "to_jraph",
+    "to_scipy",
     "to_simple",
 ]

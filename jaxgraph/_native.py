@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import itertools
 import re
 from types import ModuleType
 
@@ -36,6 +37,16 @@ def register(module: ModuleType, platform: str, prefix: str = "jaxgraph") -> Non
 def target(kernel: str, platform: str, partitioned: bool) -> str:
     """The custom call's name. XLA may split a partitioned one along its batch axes."""
     return f"{_prefixes.get(platform, 'jaxgraph')}_{kernel}{'_partitioned' * partitioned}"
+
+
+def export_targets() -> list[str]:
+    """The names of all of jaxgraph's custom calls, which `jax.export` must be told to allow.
+
+    Pass `disabled_checks=[DisabledSafetyCheck.custom_call(name) for name in export_targets()]`.
+    The program that loads the export must import the same version of jaxgraph.
+    """
+    calls = itertools.product(cpu.kernels, ("cpu", "cuda"), (False, True))
+    return sorted({target(*call) for call in calls})
 
 
 def require_platform(op: str, platform: str | None) -> None:

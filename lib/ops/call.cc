@@ -11,9 +11,9 @@ std::string describe(const FaultMessage& message, int64_t value) {
   char real[32];
   std::snprintf(real, sizeof real, "%g", bit_cast<double>(value));
   const std::pair<std::string_view, std::string> fields[] = {
+      {"{argument}", std::string(message.argument)},
       {"{value}", std::to_string(value)},
       {"{real}", real},
-      {"{argument}", std::string(message.argument)},
       {"{limit}", std::to_string(message.limit)}};
   std::string text = message.text;
   for (const auto& [field, filling] : fields) {
