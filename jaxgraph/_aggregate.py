@@ -11,6 +11,7 @@ import jax.numpy as jnp
 from jaxgraph._arguments import ArrayLike, as_array, as_floats, invalid, wrong_type
 from jaxgraph._coarsening import Clusters
 from jaxgraph._graph import Graph, node_slots
+from jaxgraph._linear_kernels import positions
 from jaxgraph._messages import Reduction, reduce_floats, reduce_integers
 from jaxgraph._neighbors import Neighbors
 from jaxgraph._sampling import Block
@@ -150,11 +151,6 @@ def _over_batch(function: Callable[..., jax.Array], rank: int) -> Callable[..., 
     return functools.reduce(lambda inner, _: jax.vmap(inner), range(rank), function)
 
 
-def _positions(ids: Any) -> jax.Array:
-    """0, 1, 2, ..., batched as `ids` is: a shared operand keeps XLA from splitting a batch."""
-    return 0 * ids + jnp.arange(len(ids), dtype=ids.dtype)
-
-
 def _reduce(
     reduction: Reduction, reduce: str, values: Any, senders: Any, receivers: Any, weights: Any
 ) -> jax.Array:
@@ -177,7 +173,7 @@ def _over_neighbors(
 ) -> jax.Array:
     queries, k = neighbors.indices.shape
     senders = jnp.where(neighbors.mask, neighbors.indices, len(values)).ravel()
-    receivers = _positions(senders) // max(k, 1)
+    receivers = positions(senders) // max(k, 1)
     weights = None if weights is None else weights.ravel()
     reduction = Reduction(op, queries, check, sender_name="neighbors.indices")
     return _reduce(reduction, reduce, values, senders, receivers, weights)
@@ -203,7 +199,7 @@ def _pool(values: Any, clusters: Clusters, *, reduce: str, check: bool) -> jax.A
     reduction = Reduction("pool", clusters.max_clusters, check, receiver_name="clusters.labels")
 
     def over_members(values: Any, labels: Any) -> jax.Array:
-        return _reduce(reduction, reduce, values, _positions(labels), labels, None)
+        return _reduce(reduction, reduce, values, positions(labels), labels, None)
 
     return _over_batch(over_members, clusters.labels.ndim - 1)(values, clusters.labels)
 

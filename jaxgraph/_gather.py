@@ -1,6 +1,7 @@
 """Indexing that knows about padding."""
 
 import functools
+import math
 from typing import Any
 
 import jax
@@ -8,6 +9,7 @@ import jax.numpy as jnp
 from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxgraph._arguments import ArrayLike, as_array, as_ids, as_size, invalid
+from jaxgraph._linear_kernels import gather_rows
 from jaxgraph._primitive import Kernel, Shapes
 
 
@@ -39,7 +41,7 @@ def gather(
         )
     if fill is None and jnp.issubdtype(values.dtype, jnp.integer):
         raise invalid(op, "values are integers, where 0 is a real id; pass fill= for the padding")
-    return _gather(values, ids, 0 if fill is None else fill, batch_dims=rank, check=check)
+    return _gather(values, ids, fill, batch_dims=rank, check=check)
 
 
 def take(values: jax.Array, ids: jax.Array, fill: Any = 0) -> jax.Array:
@@ -75,10 +77,26 @@ def checked_ids(
 
 @functools.partial(jax.jit, static_argnames=("batch_dims", "check"))
 def _gather(values: Any, ids: Any, fill: Any, *, batch_dims: int, check: bool) -> jax.Array:
+    if fill is None and _suits_the_kernel(values, ids, batch_dims):
+        flat = values.reshape(*values.shape[: batch_dims + 1], -1)
+        operands = dict(values=flat, ids=ids.reshape(*ids.shape[:batch_dims], -1))
+        rows = gather_rows("gather", operands, batch_rank=batch_dims, check=check)["result"]
+        return rows.reshape(ids.shape + values.shape[batch_dims + 1 :])
     if check:
         ids, _ = checked_ids("gather", "ids", ids, values.shape[batch_dims], True, None, batch_dims)
-    lookup = functools.partial(take, fill=fill)
+    lookup = functools.partial(take, fill=0 if fill is None else fill)
     return functools.reduce(lambda f, _: jax.vmap(f), range(batch_dims), lookup)(values, ids)
+
+
+def _suits_the_kernel(values: Any, ids: Any, batch_dims: int) -> bool:
+    """XLA is as fast on narrow rows, and only XLA can leave a table or its ids split up."""
+    meshes = [jax.typeof(array).sharding.mesh for array in (values, ids)]
+    return (
+        values.dtype in (jnp.float32, jnp.float64)
+        and math.prod(values.shape[batch_dims + 1 :]) >= 16
+        and 0 not in values.shape + ids.shape
+        and not any(mesh.size > 1 and (mesh.auto_axes or mesh.explicit_axes) for mesh in meshes)
+    )
 
 
 @Kernel

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 from jaxgraph._arguments import require_fit
 from jaxgraph._gather import checked_ids, take
-from jaxgraph._multilinear import MultilinearKernel
+from jaxgraph._linear_kernels import edge_sums
 from jaxgraph._primitive import Kernel, Shape, Shapes
 
 
@@ -30,7 +30,7 @@ def reduce_floats(
         require_fit(reduction.op, "the number of edges", len(senders), _winner_type(values))
         return _maxima(reduction, values, senders, receivers, weights)[0]
     operands = dict(values=values, senders=senders, receivers=receivers, weights=weights)
-    out = _edge_sums(operands=operands, count=reduce == "mean", **reduction._asdict())
+    out = edge_sums(operands=operands, count=reduce == "mean", **reduction._asdict())
     if reduce == "sum":
         return out["result"]
     return out["result"] / jnp.maximum(out["counts"], 1)[:, None]
@@ -81,47 +81,3 @@ def _edge_maxima(operands: Shapes, *, rows: int, **_: Any) -> Shapes:
     values = operands["values"]
     shape = rows, values.shape[1]
     return dict(result=Shape(shape, values.dtype), winners=Shape(shape, _winner_type(values)))
-
-
-@MultilinearKernel
-def _edge_sums(operands: Shapes, *, rows: int, count: bool = False, **_: Any) -> Shapes:
-    values = operands["values"]
-    counts = dict(counts=Shape((rows,), values.dtype)) if count else {}
-    return dict(counts, result=Shape((rows, values.shape[1]), values.dtype))
-
-
-@MultilinearKernel
-def _edge_dots(operands: Shapes, **_: Any) -> Shapes:
-    """For each edge, `values[sender] @ others[receiver]`."""
-    return dict(result=Shape(operands["senders"].shape, operands["values"].dtype))
-
-
-def _send(
-    values: Any, weights: Any, senders: Any, receivers: Any, like: Any, **options: Any
-) -> Any:
-    operands = dict(values=values, senders=senders, receivers=receivers, weights=weights)
-    options.update(rows=like.shape[-2], count=False)
-    return _edge_sums(operands=operands, **options)["result"]
-
-
-@_edge_sums.transpose("values")
-def _sums_to_values(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    backwards = given["receivers"], given["senders"]
-    return _send(cotangent, given.get("weights"), *backwards, given["values"], **options)
-
-
-@_edge_sums.transpose("weights")
-def _sums_to_weights(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    return _edge_dots(operands=dict(given, others=cotangent, weights=None), **options)["result"]
-
-
-@_edge_dots.transpose("values")
-def _dots_to_values(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    backwards = given["receivers"], given["senders"]
-    return _send(given["others"], cotangent, *backwards, given["values"], **options)
-
-
-@_edge_dots.transpose("others")
-def _dots_to_others(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    forwards = given["senders"], given["receivers"]
-    return _send(given["values"], cotangent, *forwards, given["others"], **options)

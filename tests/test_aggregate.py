@@ -1,4 +1,4 @@
-"""aggregate, pool and interpolate: values, derivatives, padding and errors."""
+"""aggregate, pool, interpolate and gather's kernel: values, derivatives, padding and errors."""
 
 import dataclasses
 
@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from cases import stacked
-from cases.aggregation import dyadic, on_block, on_clusters, on_graph, on_neighbors
+from cases.aggregation import dyadic, on_block, on_clusters, on_graph, on_neighbors, wide_rows
 from jax.test_util import check_grads
 from reference import aggregation as reference
 from support import assert_same, cpu_limits, raises, random_graph, ready
@@ -308,3 +308,14 @@ def test_interpolation_is_differentiable_in_the_distances(rng):
             return jg.interpolate(values, dataclasses.replace(neighbors, distances=distances))
 
         check_grads(op, jax.device_put((values, neighbors.distances)), order=2, eps=1e-6)
+
+
+def test_wide_rows_are_gathered_with_derivatives_and_checks(rng):
+    with jax.enable_x64():
+        values, ids = jax.device_put(stacked([wide_rows(rng, 1) for _ in range(2)]))
+        rows = jg.gather(values, ids, batch_dims=1)
+        assert_same(rows, jg.gather(values, ids, batch_dims=1, fill=0))
+        check_grads(lambda values: jg.gather(values, ids, batch_dims=1) ** 2, (values,), order=2)
+    with raises("gather: ids holds -1"):
+        ready(jg.gather(np.ones((3, 16)), [0, -1]))
+    assert jg.gather(np.ones((3, 16)), [0, -1, 4, 3], check=False).sum() == 16

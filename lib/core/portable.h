@@ -100,6 +100,13 @@ JG_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+// The hardware follows a long row by itself, once it has begun.
+template <class T>
+JG_INLINE void prefetch_row(const T* row, int64_t size) {
+  constexpr int64_t kLine = 64 / sizeof(T);
+  for (int64_t i = 0; i < size && i < 8 * kLine; i += kLine) prefetch(row + i);
+}
+
 // The first i in [begin, end) where `holds(i)`, or `end`. Once true, `holds` must stay true.
 template <class Predicate>
 JG_INLINE int64_t first_where(int64_t begin, int64_t end, Predicate holds) {

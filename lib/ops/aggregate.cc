@@ -175,15 +175,13 @@ void edge_dots(Executor& ex, Call& call) {
   ex.for_each_range(
       edges.size(),
       [=] JG_HD(int64_t begin, int64_t end) {
-        constexpr int64_t kAhead = 6, kLine = 64 / sizeof(T), kMostFetched = 8 * kLine;
+        constexpr int64_t kAhead = 6;
         const auto from = [&](auto edge) { return &values[edge.item][edge.sender * width]; };
         const auto to = [&](auto edge) { return &others[edge.item][edge.receiver * width]; };
         for (int64_t i = begin; i < end; ++i) {
           if (i + kAhead < end && edges.real(edges[i + kAhead])) {
-            const T *a = from(edges[i + kAhead]), *b = to(edges[i + kAhead]);
-            for (int64_t f = 0; f < width && f < kMostFetched; f += kLine) {
-              prefetch(a + f), prefetch(b + f);
-            }
+            prefetch_row(from(edges[i + kAhead]), width);
+            prefetch_row(to(edges[i + kAhead]), width);
           }
           const BatchEdges::Edge edge = edges[i];
           dots[i] = edges.real(edge) && width ? dot(from(edge), to(edge), width) : T{0};

@@ -2,6 +2,7 @@
 
 import numpy as np
 from reference import aggregation as reference
+from reference import graphs
 from support import Case, random_graph, random_ids, random_key
 
 import jaxgraph as jg
@@ -43,6 +44,10 @@ def on_neighbors(rng, scale):
     return dyadic(rng, 9 * scale, 5), random_neighbors(rng, 9 * scale, 7 * scale, 4)
 
 
+def wide_rows(rng, scale):
+    return dyadic(rng, 9 * scale, 2, 9), random_ids(rng, 9 * scale, (4, 5 * scale))
+
+
 def case(name, make, **options):
     def call(module, values, structure, *weights):
         more = {"weights": weights[0]} if weights else {}
@@ -57,4 +62,5 @@ CASES = [
     case("aggregate block", on_block, reduce="mean"),
     case("aggregate neighbors", on_neighbors),
     case("pool", on_clusters),
+    Case("gather wide rows", wide_rows, jg.gather, lambda *args: graphs.gather(*args, 0)),
 ]
