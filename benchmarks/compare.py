@@ -22,7 +22,7 @@ def main(folder: str, *options: str) -> str | bool:
     ours = measure(sys.executable, "ours", options)
     if not ours:
         return "no workload has such a name"
-    peers = []
+    peers = measure(sys.executable, "peers_jax", options)
     for name in "pyg", "dgl":
         peers += measure(Path(folder, name, "bin/python"), f"peers_{name}", options)
     print("| Workload | jaxgraph, ms | Fastest peer | Peer, ms | Speed-up | Target |")

@@ -33,7 +33,7 @@ def milliseconds(call: Callable[[int], Any], seconds: float) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("side", choices=["ours", "peers_pyg", "peers_dgl"])
+    parser.add_argument("side", choices=["ours", "peers_pyg", "peers_dgl", "peers_jax"])
     parser.add_argument("prefixes", nargs="*", default=[""], help="starts of workload names")
     parser.add_argument("--data", help="a folder of real data; without it those rows are skipped")
     parser.add_argument("--seed", type=int, default=0)
