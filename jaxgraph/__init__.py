@@ -10,6 +10,7 @@ from jaxgraph._coarsening import Clusters, coarsen, neighbor_matching
 from jaxgraph._farthest_points import farthest_point_sample
 from jaxgraph._gather import gather
 from jaxgraph._graph import Graph
+from jaxgraph._neighbors import Neighbors
 from jaxgraph._results import Merged, Selection, Subgraph
 from jaxgraph._sampling import Block, sample_blocks, sample_neighbors, sample_subgraph
 from jaxgraph._simplify import to_simple
@@ -20,6 +21,7 @@ __all__ = [
     "Clusters",
     "Graph",
     "Merged",
+    "Neighbors",
     "Selection",
     "Subgraph",
     "coarsen",
