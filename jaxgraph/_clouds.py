@@ -1,7 +1,10 @@
 """The arguments that every point op shares."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 
 from jaxgraph._arguments import ArrayLike, as_floats, as_ids, as_mask, invalid
@@ -22,6 +25,9 @@ class Clouds(NamedTuple):
         if sizes is not None:
             sizes = jnp.broadcast_to(sizes, self.batch + sizes.shape[-1:])
         return dict(points=self.points, mask=self.mask, sizes=sizes)
+
+    def astype(self, dtype: Any) -> "Clouds":
+        return self._replace(points=self.points.astype(dtype))
 
 
 def as_clouds(
@@ -49,3 +55,16 @@ def as_clouds(
                 f"as [B] or with the leading axes {points.shape[:-2]} of {names[0]}",
             )
     return Clouds(points, as_mask(op, names[1], mask, points.shape[:-1]), sizes)
+
+
+def as_length(op: str, name: str, value: ArrayLike) -> Any:
+    """One number, which may be traced. The kernel checks its value."""
+    length = as_floats(op, name, value)
+    if length.ndim:
+        raise invalid(op, f"{name} has shape {length.shape}; give one number, or use jax.vmap")
+    return length
+
+
+def over_batch(function: Callable[..., Any], rank: int) -> Callable[..., Any]:
+    """Maps a function of one item over `rank` leading axes of all its arguments."""
+    return functools.reduce(lambda f, _: jax.vmap(f), range(rank), function)

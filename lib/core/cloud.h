@@ -17,6 +17,14 @@ JG_INLINE T gap(T x, T low, T high) {
   return std::max(std::max(low - x, x - high), T{0});
 }
 
+// std::floor would be a call into libm on a baseline x86. Minus zero becomes zero.
+template <class T>
+JG_INLINE T round_down(T x) {
+  constexpr T kWhole = T{1} / std::numeric_limits<T>::epsilon();  // No fractions from here on.
+  const T lift = x < 0 ? -kWhole : kWhole, nearest = (x + lift) - lift;
+  return x < kWhole && x > -kWhole ? nearest - T(nearest > x) : x;
+}
+
 // The points [begin, end) of one batch item. Ids index the item, not the cloud.
 template <class T>
 struct Cloud {
@@ -34,6 +42,7 @@ struct Cloud {
     for (int axis = 0; axis < dims; ++axis) finite &= point(id)[axis] * 0 == 0;
     return finite && (!mask || mask[id]);
   }
+  JG_INLINE bool holds(int64_t id) const { return id >= begin && id < end && present(id); }
 };
 
 // All the clouds of a call: `segments` for each batch item.
@@ -45,19 +54,20 @@ struct Clouds {
   int64_t items, segments;
   int32_t num_points;
   int dims;
+  int64_t repeat = 1;  // How many successive items of the call each item here stands for.
 
   JG_INLINE int64_t size() const { return items * segments; }
 
   // Where a segment of an item begins. Segment `segments` holds the points that are left over.
   JG_INLINE int32_t boundary(int64_t item, int64_t segment) const {
     if (!starts) return segment ? num_points : 0;
-    const int64_t* own = starts + item * segments;
+    const int64_t* own = starts + item * repeat * segments;
     return static_cast<int32_t>(std::min<int64_t>(own[segment] - own[0], num_points));
   }
 
   JG_INLINE Cloud<T> cloud(int64_t item, int64_t segment) const {
-    return {points[item].data,
-            mask.first.given ? mask[item].data : nullptr,
+    return {points[item * repeat].data,
+            mask.first.given ? mask[item * repeat].data : nullptr,
             dims,
             boundary(item, segment),
             boundary(item, segment + 1),
@@ -70,6 +80,13 @@ struct Clouds {
   // The segment that holds a point, or `segments` if none does.
   JG_INLINE int64_t segment_of(int64_t item, int64_t id) const {
     return first_where(0, segments, [&](int64_t s) { return boundary(item, s + 1) > id; });
+  }
+
+  // The cloud that holds a point. For a point that is left over, an empty one.
+  JG_INLINE Cloud<T> cloud_of(int64_t item, int64_t id) const {
+    const int64_t segment = segment_of(item, id);
+    if (segment < segments) return cloud(item, segment);
+    return {nullptr, nullptr, dims, 0, 0, num_points, item, segment};
   }
 };
 

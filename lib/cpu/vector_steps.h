@@ -2,6 +2,8 @@
 #pragma once
 
 #include "ops/farthest_points.h"
+#include "ops/neighbors.h"
+#include "ops/radius_graph.h"
 
 namespace jg {
 
@@ -9,5 +11,13 @@ namespace jg {
 template <int kBytes, class T>
 int32_t pick_in_cloud(Executor& ex, const Cloud<T>& cloud, const StartRule& start, int32_t samples,
                       int32_t* picks);
+
+// Answers all the queries of `job.points[cloud]`.
+template <int kBytes, class T>
+void search_cloud(Executor& ex, const NeighborJob<T>& job, int64_t cloud);
+
+// Counts the pairs of one cloud, or once they have their `rows`, writes them.
+template <int kBytes, class T>
+void pair_cloud(Executor& ex, const PairJob<T>& job, const PairRows* rows, int64_t cloud);
 
 }  // namespace jg

@@ -47,4 +47,43 @@ Clouds<T> read_clouds(Executor& ex, Call& call, std::string_view points = "point
           static_cast<int>(call.dim(points, 1))};
 }
 
+// Calls `f(cloud, id, row)` for each of the `items * num_points` rows, present or not.
+template <class T, class F>
+void for_each_point(Executor& ex, const Clouds<T>& all, F f, int64_t cost) {
+  const Clouds<T> clouds = all;
+  const int64_t n = clouds.num_points;
+  ex.for_each_range(
+      clouds.items * n,
+      [=] JG_HD(int64_t row, int64_t end) {
+        while (row < end) {
+          const int64_t item = row / n, first = item * n;
+          const Cloud<T> cloud = clouds.cloud_of(item, row - first);
+          const int64_t stop = std::min(end, first + (cloud.size() ? cloud.end : n));
+          for (; row < stop; ++row) f(cloud, static_cast<int32_t>(row - first), row);
+        }
+      },
+      cost);
+}
+
+// Writes the "node_mask" of a graph over the points.
+template <class T>
+void mark_present(Executor& ex, Call& call, const Clouds<T>& clouds) {
+  bool* present = call.out<bool>("node_mask").first.data;
+  for_each_point(
+      ex, clouds,
+      [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) { present[row] = cloud.holds(id); },
+      clouds.dims);
+}
+
+// Returns `size + 1` running sums of the counts, from 0.
+template <class Number>
+const int64_t* running_sums(Executor& ex, const Number* counts, int64_t size) {
+  int64_t* sums = ex.scratch<int64_t>(size + 1);
+  ex.scan(
+      size, [=] JG_HD(int64_t i) -> int64_t { return counts[i]; },
+      [=] JG_HD(int64_t i, int64_t before, int64_t) { sums[i] = before; },
+      [=] JG_HD(int64_t total) { sums[size] = total; });
+  return sums;
+}
+
 }  // namespace jg

@@ -9,15 +9,34 @@ JG_VECTOR_BEGIN
 
 constexpr int kFanOut = 16;
 
+// Writes the ids of the present points, and returns how many there are.
+template <class T>
+int64_t list_present(Cloud<T> cloud, int32_t* ids) {
+  const T* values = cloud.point(cloud.begin);
+  int finite = 1;
+  for (int64_t i = 0; i < int64_t{cloud.size()} * cloud.dims; ++i) finite &= values[i] * 0 == 0;
+  if (finite && !cloud.mask) {
+    for (int32_t i = 0; i < cloud.size(); ++i) ids[i] = cloud.begin + i;
+    return cloud.size();
+  }
+  int64_t count = 0;
+  for (int32_t id = cloud.begin; id < cloud.end; ++id) {
+    ids[count] = id;
+    count += finite ? cloud.mask[id] : cloud.present(id);
+  }
+  return count;
+}
+
 // kDims is the number of axes, or 0 if that is known only at run time.
 template <class T, int kDims, int kLeafSize>
 class PointTree {
  public:
-  PointTree(Executor& ex, const Cloud<T>& cloud) : dims_(cloud.dims) {
+  // Unless `spatial`, the points stay in order of id.
+  PointTree(Executor& ex, const Cloud<T>& cloud, bool spatial = true) : dims_(cloud.dims) {
     ids = ex.scratch<int32_t>(cloud.size() + kLeafSize);
     size = list_present(cloud, ids);
     if (size == 0) return;
-    order_in_space(ex, cloud, ids, size, kLeafSize);
+    if (spatial) order_in_space(ex, cloud, ids, size, kLeafSize);
     leaves = divide_up(size, kLeafSize);
     std::fill(ids + size, ids + leaves * kLeafSize, ids[size - 1]);
     for (int64_t children = leaves; levels == 0 || children > 1; ++levels) {
@@ -81,6 +100,13 @@ class PointTree {
     }
   }
 
+  // Turns the copies in the last leaf into points whose distances fail every comparison.
+  void blank_copies() {
+    for (int64_t place = size; place < leaves * kLeafSize; ++place) {
+      leaf(leaves - 1)[place % kLeafSize] = std::numeric_limits<T>::quiet_NaN();
+    }
+  }
+
   static constexpr int kMostLevels = 8;
 
   int32_t* ids;  // In tree order.
@@ -89,22 +115,6 @@ class PointTree {
   int64_t nodes[kMostLevels];
 
  private:
-  static int64_t list_present(Cloud<T> cloud, int32_t* ids) {
-    const T* values = cloud.point(cloud.begin);
-    int finite = 1;
-    for (int64_t i = 0; i < int64_t{cloud.size()} * cloud.dims; ++i) finite &= values[i] * 0 == 0;
-    if (finite && !cloud.mask) {
-      for (int32_t i = 0; i < cloud.size(); ++i) ids[i] = cloud.begin + i;
-      return cloud.size();
-    }
-    int64_t count = 0;
-    for (int32_t id = cloud.begin; id < cloud.end; ++id) {
-      ids[count] = id;
-      count += finite ? cloud.mask[id] : cloud.present(id);
-    }
-    return count;
-  }
-
   void fill_leaves(const Cloud<T>& cloud, int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index) {
       T* values = leaf(index);

@@ -5,6 +5,8 @@
 // then hand a widened copy to a processor that cannot run it. So include nothing in between.
 #pragma once
 
+#include <array>
+
 #include "core/portable.h"
 
 #ifdef __x86_64__
@@ -23,10 +25,10 @@
 
 // clang-format off
 #if JG_VECTOR_BYTES == 64
-#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2,avx512f,avx512dq,avx512bw,avx512vl") namespace {
+#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2,popcnt,avx512f,avx512dq,avx512bw,avx512vl") namespace {
 #define JG_VECTOR_END } JG_TARGET_POP
 #elif JG_VECTOR_BYTES == 32
-#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2") namespace {
+#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2,popcnt") namespace {
 #define JG_VECTOR_END } JG_TARGET_POP
 #else
 #define JG_VECTOR_BEGIN namespace {
@@ -35,6 +37,19 @@
 // clang-format on
 
 namespace jg {
+
+// For each choice among lanes of kWords 32-bit words, the numbers of the chosen words, a byte each.
+template <int kWords>
+inline constexpr auto kChosenWords = [] {
+  std::array<uint64_t, (1 << 8 / kWords)> table{};
+  for (size_t lanes = 0; lanes < table.size(); ++lanes) {
+    for (int word = 7; word >= 0; --word) {
+      if (lanes >> word / kWords & 1) table[lanes] = table[lanes] << 8 | word;
+    }
+  }
+  return table;
+}();
+
 JG_VECTOR_BEGIN
 
 template <class T, int kBytes>
@@ -96,13 +111,17 @@ JG_INLINE auto extreme(V values) {
   }
 }
 
-// Bit i is set where a[i] < b[i], or with kOrEqual where a[i] <= b[i]. For floats only.
+// Bit i is set where a[i] < b[i], or with kOrEqual where a[i] <= b[i].
 template <bool kOrEqual = false, class V>
 JG_INLINE uint32_t lanes_below(V a, V b) {
   [[maybe_unused]] constexpr bool kSingle = sizeof(a[0]) == 4;
 #if JG_VECTOR_BYTES == 64
   constexpr int kTest = kOrEqual ? _CMP_LE_OQ : _CMP_LT_OQ;
-  if constexpr (kSingle) {
+  constexpr int kIntegerTest = kOrEqual ? _MM_CMPINT_LE : _MM_CMPINT_LT;
+  if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(a[0])>>) {
+    return kSingle ? _mm512_cmp_epi32_mask((__m512i)a, (__m512i)b, kIntegerTest)
+                   : _mm512_cmp_epi64_mask((__m512i)a, (__m512i)b, kIntegerTest);
+  } else if constexpr (kSingle) {
     return _mm512_cmp_ps_mask(a, b, kTest);
   } else {
     return _mm512_cmp_pd_mask(a, b, kTest);
@@ -118,6 +137,40 @@ JG_INLINE uint32_t lanes_below(V a, V b) {
   for (unsigned i = 0; i < sizeof a / sizeof a[0]; ++i) bits |= holds[i] & (1u << i);
   return bits;
 #endif
+#endif
+}
+
+// As many ids as a vector of T has lanes, each as wide as a T.
+template <class T>
+JG_INLINE Vector<BitsOf<T>> load_ids(const int32_t* from) {
+  Vector<int32_t, 4 * kLanes<T>> ids;
+  memcpy(&ids, from, sizeof ids);
+  return __builtin_convertvector(ids, Vector<BitsOf<T>>);
+}
+
+JG_INLINE int count_lanes(uint32_t lanes) {
+#if JG_VECTOR_BYTES == 16
+  return 0x4332322132212110 >> 4 * lanes & 7;  // A baseline x86 has no instruction for it.
+#else
+  return __builtin_popcount(lanes);
+#endif
+}
+
+// Stores the chosen lanes side by side. It may write a whole vector.
+template <class T>
+JG_INLINE void store_chosen(T* to, Vector<T> values, uint32_t lanes) {
+#if JG_VECTOR_BYTES == 64
+  const auto words = (__m512i)values;
+  store(to, (Vector<T>)(sizeof(T) == 4 ? _mm512_mask_compress_epi32(words, lanes, words)
+                                       : _mm512_mask_compress_epi64(words, lanes, words)));
+#elif JG_VECTOR_BYTES == 32
+  const auto order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kChosenWords<sizeof(T) / 4>[lanes]));
+  store(to, (Vector<T>)_mm256_permutevar8x32_epi32((__m256i)values, order));
+#else
+  for (int lane = 0; lane < kLanes<T>; ++lane) {
+    *to = values[lane];
+    to += lanes >> lane & 1;
+  }
 #endif
 }
 

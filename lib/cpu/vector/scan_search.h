@@ -1,0 +1,138 @@
+// Answers queries by measuring the distance to every point, in order of id: for small clouds, few
+// queries and wide features.
+#pragma once
+
+#include "cpu/vector/point_tree.h"
+#include "cpu/vector/shortlist.h"
+
+namespace jg {
+JG_VECTOR_BEGIN
+
+template <class T, int kDims, class Order>
+class ScanSearch {
+ public:
+  static constexpr int kLeafSize = 64;
+  static constexpr bool kSpatial = false;
+  using List = Shortlist<T, Order>;
+
+  ScanSearch(Executor& ex, const Cloud<T>& cloud) : tree(ex, cloud, kSpatial) {
+    tree.blank_copies();
+  }
+
+  template <class Output>
+  void answer(Executor& ex, const Cloud<T>& queries, const int32_t* ids, int64_t count, int64_t k,
+              Match<T> limit, const Output& output) const {
+    if constexpr (kById<Order>) {
+      List list(ex, k);
+      for (int64_t i = 0; i < count; ++i) {
+        list.restart(limit);
+        take_first(queries.point(ids[i]), list);
+        output.write(ids[i], list);
+      }
+    } else {
+      List lists[kBlock];
+      for (int q = 0; q < lesser<int64_t>(kBlock, count); ++q) lists[q] = List(ex, k);
+      T* rows = ex.scratch<T>(kBlock * kRowStride);
+      for (int64_t first = 0; first < count; first += kBlock) {
+        const int size = static_cast<int>(lesser<int64_t>(kBlock, count - first));
+        const T* points[kBlock];
+        for (int q = 0; q < kBlock; ++q)
+          points[q] = queries.point(ids[first + lesser(q, size - 1)]);
+        for (int q = 0; q < size; ++q) lists[q].restart(limit);
+        take_nearest(points, size, rows, lists);
+        for (int q = 0; q < size; ++q) output.write(ids[first + q], lists[q]);
+      }
+    }
+  }
+
+  PointTree<T, kDims, kLeafSize> tree;
+
+ private:
+  // A block of queries shares each leaf while it is in the cache, and a tile fills the registers.
+  static constexpr int kBlock = 16, kTileQueries = 4, kTileVectors = JG_VECTOR_BYTES == 64 ? 4 : 2;
+  static constexpr int kRowLeaves = 16, kRowStride = kRowLeaves * kLeafSize + 16;
+
+  JG_INLINE void take_first(const T* point, List& list) const {
+    for (int64_t leaf = 0; leaf < tree.leaves && list.size < list.k; ++leaf) {
+      for (int first = 0; first < kLeafSize; first += 4 * kLanes<T>) {
+        Vector<T> sums[4];
+        tree.template distances<4>(leaf, first, point, sums);
+        for (int v = 0; v < 4; ++v) {
+          list.offer(sums[v], load_ids<T>(tree.ids + leaf * kLeafSize + first + v * kLanes<T>));
+        }
+      }
+    }
+    list.size = lesser(list.size, list.k);
+  }
+
+  void take_nearest(const T* const* points, int size, T* rows, List* lists) const {
+    for (int64_t begin = 0; begin < tree.leaves; begin += kRowLeaves) {
+      const int leaves = static_cast<int>(lesser<int64_t>(kRowLeaves, tree.leaves - begin));
+      for (int leaf = 0; leaf < leaves; ++leaf) {
+        for (int q = 0; q < size; q += kTileQueries) {
+          for (int first = 0; first < kLeafSize; first += kTileVectors * kLanes<T>) {
+            measure_tile(tree.leaf(begin + leaf) + first, points + q,
+                         rows + q * kRowStride + leaf * kLeafSize + first);
+          }
+        }
+      }
+      for (int q = 0; q < size; ++q) {
+        const T* row = rows + q * kRowStride;
+        List& list = lists[q];
+        if (begin == 0 && leaves > 1 && list.k <= kLeafSize) limit_by_columns(row, leaves, list);
+        for (int leaf = 0; leaf < leaves; ++leaf) {
+          for (int i = leaf * kLeafSize; i < (leaf + 1) * kLeafSize; i += kLanes<T>) {
+            list.offer(load(row + i), load_ids<T>(tree.ids + begin * kLeafSize + i));
+          }
+          list.make_room();
+        }
+      }
+    }
+    for (int q = 0; q < size; ++q) lists[q].sort_and_cut();
+  }
+
+  JG_INLINE void measure_tile(const T* values, const T* const* points, T* rows) const {
+    Vector<T> sums[kTileQueries][kTileVectors] = {};
+    for (int axis = 0; axis < tree.dims(); ++axis, values += kLeafSize) {
+      for (int q = 0; q < kTileQueries; ++q) {
+        for (int v = 0; v < kTileVectors; ++v) {
+          const Vector<T> difference = load(values + v * kLanes<T>) - points[q][axis];
+          sums[q][v] += difference * difference;
+        }
+      }
+    }
+    for (int q = 0; q < kTileQueries; ++q) {
+      for (int v = 0; v < kTileVectors; ++v)
+        store(rows + q * kRowStride + v * kLanes<T>, sums[q][v]);
+    }
+  }
+
+  // With a leaf to a line, the k-th smallest of the columns' minima has k points at or below it,
+  // and seldom many more.
+  JG_INLINE static void limit_by_columns(const T* row, int leaves, List& list) {
+    constexpr int kVectors = kLeafSize / kLanes<T>;
+    T minima[kLeafSize];
+    for (int i = 0; i < kLeafSize; i += kLanes<T>) {
+      Vector<T> least = load(row + i);
+      for (int leaf = 1; leaf < leaves; ++leaf)
+        least = lesser(load(row + leaf * kLeafSize + i), least);
+      store(minima + i, least);
+    }
+    Vector<BitsOf<T>> below[kVectors] = {};
+    for (const T other : minima) {
+      for (int v = 0; v < kVectors; ++v) {
+        below[v] = other < load(minima + v * kLanes<T>) ? below[v] + 1 : below[v];
+      }
+    }
+    Vector<T> most{};
+    for (int v = 0; v < kVectors; ++v) {
+      const Vector<T> larger = greater(most, load(minima + v * kLanes<T>));
+      most = below[v] < static_cast<int>(list.k) ? larger : most;
+    }
+    const Match<T> bound{extreme(most), INT32_MAX};
+    if (Order()(bound, list.limit)) list.limit = bound;
+  }
+};
+
+JG_VECTOR_END
+}  // namespace jg

@@ -1,0 +1,55 @@
+// One thread's choice of the first entries in some order, however many there are.
+#pragma once
+
+#include "core/portable.h"
+
+namespace jg {
+
+// `Row` is the storage: `get(i)` and `set(i, entry)`. The root is the last entry in the order.
+template <class Row, class Order>
+struct Heap {
+  Row row;
+  int64_t room, size = 0;
+
+  template <class Entry>
+  JG_INLINE void offer(const Entry& entry) {
+    if (size == room) {
+      if (Order()(entry, row.get(0))) replace_root(entry, size);
+      return;
+    }
+    int64_t at = size++;
+    for (; at > 0; at = (at - 1) / 2) {
+      const Entry parent = row.get((at - 1) / 2);
+      if (!Order()(parent, entry)) break;
+      row.set(at, parent);
+    }
+    row.set(at, entry);
+  }
+
+  JG_INLINE void sort() {
+    for (int64_t end = size - 1; end > 0; --end) {
+      const auto moved = row.get(end);
+      row.set(end, row.get(0));
+      replace_root(moved, end);
+    }
+  }
+
+ private:
+  template <class Entry>
+  JG_INLINE void replace_root(const Entry& entry, int64_t end) {
+    int64_t at = 0;
+    for (int64_t child = 1; child < end; child = 2 * at + 1) {
+      Entry later = row.get(child);
+      if (child + 1 < end) {
+        const Entry right = row.get(child + 1);
+        if (Order()(later, right)) later = right, ++child;
+      }
+      if (!Order()(entry, later)) break;
+      row.set(at, later);
+      at = child;
+    }
+    row.set(at, entry);
+  }
+};
+
+}  // namespace jg
