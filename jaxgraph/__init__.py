@@ -14,11 +14,14 @@ from jaxgraph._gather import gather
 from jaxgraph._graph import Graph
 from jaxgraph._jraph import from_jraph, to_jraph
 from jaxgraph._native import export_targets
+from jaxgraph._neighbor_search import ball_query, knn, knn_graph
 from jaxgraph._neighbors import Neighbors
+from jaxgraph._radius_graph import RadiusGraph, edge_vectors, radius_graph
 from jaxgraph._results import Merged, Selection, Subgraph
 from jaxgraph._sampling import Block, sample_blocks, sample_neighbors, sample_subgraph
 from jaxgraph._simplify import to_simple
 from jaxgraph._sparse import from_bcoo, from_scipy, to_bcoo, to_scipy
+from jaxgraph._voxel_grid import voxel_grid
 
 __all__ = [
     "Adjacency",
@@ -27,10 +30,13 @@ __all__ = [
     "Graph",
     "Merged",
     "Neighbors",
+    "RadiusGraph",
     "Selection",
     "Subgraph",
     "aggregate",
+    "ball_query",
     "coarsen",
+    "edge_vectors",
     "export_targets",
     "farthest_point_sample",
     "fit_capacities",
@@ -39,8 +45,11 @@ __all__ = [
     "from_scipy",
     "gather",
     "interpolate",
+    "knn",
+    "knn_graph",
     "neighbor_matching",
     "pool",
+    "radius_graph",
     "sample_blocks",
     "sample_neighbors",
     "sample_subgraph",
@@ -48,4 +57,5 @@ __all__ = [
     "to_jraph",
     "to_scipy",
     "to_simple",
+    "voxel_grid",
 ]
