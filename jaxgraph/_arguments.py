@@ -105,12 +105,12 @@ def as_floats(op: str, name: str, values: ArrayLike) -> Any:
     return array if array.dtype == dtype else array.astype(dtype)
 
 
-def as_weights(op: str, values: ArrayLike | None, edges: int) -> Any:
+def as_weights(op: str, values: ArrayLike | None, edges: int, name: str = "weights") -> Any:
     if values is None:
         return None
-    weights = as_floats(op, "weights", values)
+    weights = as_floats(op, name, values)
     if weights.shape != (edges,):
-        raise invalid(op, f"weights has shape {weights.shape}; give one for each edge: ({edges},)")
+        raise invalid(op, f"{name} has shape {weights.shape}; give one for each edge: ({edges},)")
     return weights
 
 

@@ -37,6 +37,9 @@ struct Random {
   // An independent stream for `item`.
   JG_INLINE Random fork(uint64_t item) const { return {bits(item)}; }
 
+  // A stream that is independent of all the draws that this one is used for.
+  JG_INLINE Random aside() const { return fork(~uint64_t{0} - 1); }
+
   // Uniform in [0, n), with a bias below n / 2^64.
   JG_INLINE int64_t below(uint64_t draw, int64_t n) const {
 #ifdef __CUDA_ARCH__
@@ -44,6 +47,11 @@ struct Random {
 #else
     return static_cast<int64_t>((__uint128_t{bits(draw)} * static_cast<uint64_t>(n)) >> 64);
 #endif
+  }
+
+  // Uniform in [0, 1).
+  JG_INLINE double unit(uint64_t draw) const {
+    return static_cast<double>(static_cast<int64_t>(bits(draw) >> 11)) * 0x1p-53;
   }
 
   // A random bijection of 32-bit words, so that no two items tie.

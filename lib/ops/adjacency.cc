@@ -2,6 +2,7 @@
 
 #include "ops/loops.h"
 #include "ops/operands.h"
+#include "ops/row_entries.h"
 
 namespace jg {
 namespace {
@@ -30,22 +31,6 @@ void build_adjacency(Executor& ex, Item& item) {
   });
   const auto row_of = [=] JG_HD(int64_t p) { return key.first(sorted.key(p)); };
   find_row_offsets(ex, sorted.size, row_of, indptr.size, indptr);
-}
-
-// Calls `f(row, position)` for each entry, and reports a bad indptr.
-template <class Id, class F>
-void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
-  int64_t* used = ex.scratch<int64_t>(1);
-  once(ex, [=] JG_HD() {
-    if (rows.indptr[0] != 0) rows.bad_indptr.report(rows.indptr[0]);
-    *used = rows.indptr[0] != 0 ? 0 : rows.indptr[rows.num_rows];
-  });
-  ex.for_each(rows.num_rows, [=] JG_HD(int64_t r) {
-    const Row row = rows.row(r);
-    if (row.begin != rows.indptr[r] || row.end() != rows.indptr[r + 1]) atomic_store(used, 0);
-  });
-  for_each_in_segments(ex, rows.indptr, rows.num_rows, Count(rows.indices.size, used),
-                       [=] JG_HD(int64_t row, int64_t, int64_t position) { f(row, position); });
 }
 
 template <class Id>

@@ -5,6 +5,10 @@
 //   int64_t count(slot, row)                    how many the seed in `slot` gets
 //   bool takes_all(row, count)                  whether those are its whole row, in order
 //   void pick(slot, row, count, room, out)      otherwise, the first `room` of their positions
+// One that looks into rows to decide also has
+//   Row narrow(slot, row)                       the part of the row that the others are given
+//   void expect(row, stage)                     prefetches for a row whose turn is coming
+//   int64_t cost                                nanoseconds to pick for a seed
 #pragma once
 
 #include "core/graph.h"
@@ -33,6 +37,52 @@ struct Hop {
   const int64_t* starts;  // Where each seed's edges begin in the window, and where the last end.
 };
 
+// What a picker is about to do with a row. What it reads through edge ids takes two fetches.
+enum class Stage { kNarrow, kReadIds, kCount, kPick };
+
+template <class Picker>
+constexpr bool kLooksIntoRows = requires { &Picker::narrow; };
+
+template <class Picker>
+int64_t picking_cost(const Picker& picker) {
+  if constexpr (kLooksIntoRows<Picker>) {
+    return picker.cost;
+  } else {
+    return 0;
+  }
+}
+
+template <class Picker>
+JG_INLINE void look_ahead(const Picker& picker, const Row* rows, int64_t left, Stage stage) {
+  if constexpr (kLooksIntoRows<Picker>) {
+    if (left > 6) picker.expect(rows[6], Stage::kReadIds);
+    if (left > 2) picker.expect(rows[2], stage);
+  }
+}
+
+// Finds the rows of the `n` seeds from slot `first` on, and counts the edges that each gets.
+template <class Id, class Picker>
+JG_INLINE void count_edges(const Rows<Id>& rows, const Id* nodes, const Picker& picker,
+                           int64_t first, int64_t n, Row* seed_rows, int64_t* counts) {
+  constexpr int kAhead = 16;
+  const Id* own = nodes + first;
+  for (int64_t i = 0; i < n; ++i) {
+    if (i + kAhead < n) prefetch(rows.indptr.address(own[i + kAhead]));
+    seed_rows[i] = own[i] < rows.num_rows ? rows.row(own[i]) : Row{0, 0};
+    if constexpr (!kLooksIntoRows<Picker>) counts[i] = picker.count(first + i, seed_rows[i]);
+  }
+  if constexpr (kLooksIntoRows<Picker>) {
+    for (int64_t i = 0; i < n; ++i) {
+      if (i + 8 < n) picker.expect(seed_rows[i + 8], Stage::kNarrow);
+      seed_rows[i] = picker.narrow(first + i, seed_rows[i]);
+    }
+    for (int64_t i = 0; i < n; ++i) {
+      look_ahead(picker, seed_rows + i, n - i, Stage::kCount);
+      counts[i] = picker.count(first + i, seed_rows[i]);
+    }
+  }
+}
+
 // Draws edges for the `frontier` slots of `nodes`, and appends them behind `before`, with their
 // neighbors' original ids.
 template <class Id, class Picker>
@@ -52,15 +102,10 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
   ex.for_each_range(
       frontier.size,
       [=] JG_HD(int64_t begin, int64_t end) {
-        constexpr int kAhead = 16;
-        const Id* own = nodes + *frontier.begin;
-        for (int64_t i = begin; i < end; ++i) {
-          if (i + kAhead < end) prefetch(rows.indptr.address(own[i + kAhead]));
-          seed_rows[i] = own[i] < rows.num_rows ? rows.row(own[i]) : Row{0, 0};
-          counts[i] = picker.count(*frontier.begin + i, seed_rows[i]);
-        }
+        count_edges(rows, nodes, picker, *frontier.begin + begin, end - begin, seed_rows + begin,
+                    counts + begin);
       },
-      4);
+      4 + picking_cost(picker) / 4);
   ex.scan(
       frontier.size, [=] JG_HD(int64_t i) { return counts[i]; },
       [=] JG_HD(int64_t i, int64_t sum, int64_t) {
@@ -88,6 +133,7 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
         for (int64_t i = begin; i < end; ++i) {
           const int64_t slot = *frontier.begin + i, first = starts[i], n = starts[i + 1] - first;
           const Row row = seed_rows[i];
+          look_ahead(picker, seed_rows + i, end - i, Stage::kPick);
           const bool whole = picker.takes_all(row, counts[i]);
           if (whole && spread) {
             fetched = first + n;
@@ -107,7 +153,7 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
           }
         }
       },
-      spread ? 200 : 10 + 6 * picker.most);
+      picking_cost(picker) + (spread ? 200 : 10 + 6 * picker.most));
   if (spread) {
     for_each_in_segments(ex, starts, frontier.size, hop.edges.size,
                          [=] JG_HD(int64_t i, int64_t j, int64_t e) {

@@ -14,13 +14,14 @@ EdgeList<Id> read_edges(Item& item) {
           item.id_space("receivers", item.call.integer("receiver_slots"))};
 }
 
+// Where a call has several adjacencies, their names differ by a suffix.
 template <class Id>
-Rows<Id> read_rows(Item& item) {
-  const Ids indptr = item.in_ids("indptr");
-  const Span<const Id> indices = item.in<Id>("indices");
+Rows<Id> read_rows(Item& item, const std::string& suffix = "") {
+  const Ids indptr = item.in_ids("indptr" + suffix);
+  const Span<const Id> indices = item.in<Id>("indices" + suffix);
   const int64_t entries = indices.size;  // nvcc 13 garbles a dependent member in a braced list.
-  const int64_t neighbors = item.call.integer("neighbor_slots");
-  const int64_t edge_ids = item.call.integer("edge_slots");
+  const int64_t neighbors = item.call.integer("neighbor_slots" + suffix);
+  const int64_t edge_ids = item.call.integer("edge_slots" + suffix);
   const Fault bad_indptr = item.fault(
       {"indptr holds {value} out of order; it must rise from 0 to at most len(indices), {limit}",
        "", entries});
@@ -32,7 +33,7 @@ Rows<Id> read_rows(Item& item) {
       {"edge_ids holds {value} inside a row; edge ids must be in [0, {limit}) (from_csr takes "
        "max_edges for a larger range)",
        "", edge_ids});
-  return {indptr,          indices,      item.in_ids("edge_ids"),
+  return {indptr,          indices,      item.in_ids("edge_ids" + suffix),
           indptr.size - 1, neighbors,    edge_ids,
           bad_indptr,      bad_neighbor, bad_edge_id};
 }

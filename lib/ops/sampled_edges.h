@@ -1,6 +1,7 @@
 // What is done to a sample's edges once they are relabelled: ordering, packing and padding.
 #pragma once
 
+#include "core/heap.h"
 #include "ops/draw_edges.h"
 
 namespace jg {
@@ -22,21 +23,7 @@ void sort_rows(Executor& ex, const SampledEdges<Id>& edges, const Hop& hop, Coun
         const auto less = [](Edge a, Edge b) {
           return a.sender < b.sender || (a.sender == b.sender && a.receiver < b.receiver);
         };
-        const auto sink = [&](int64_t at, Edge entry, int64_t size) {
-          for (int64_t child; (child = 2 * at + 1) < size; at = child) {
-            child += child + 1 < size && less(read(child), read(child + 1));
-            if (!less(entry, read(child))) break;
-            write(at, read(child));
-          }
-          write(at, entry);
-        };
-        const int64_t n = hop.starts[i + 1] - hop.starts[i];
-        for (int64_t j = n / 2 - 1; j >= 0; --j) sink(j, read(j), n);
-        for (int64_t j = n - 1; j > 0; --j) {
-          const Edge last = read(j);
-          write(j, read(0));
-          sink(0, last, j);
-        }
+        heap_sort(hop.starts[i + 1] - hop.starts[i], read, write, less);
       },
       200);
 }

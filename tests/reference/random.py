@@ -38,6 +38,12 @@ class Random:
     def below(self, draw, n):
         return self.bits(draw) * int(n) // WORD
 
+    def unit(self, draw):
+        return (self.bits(draw) >> 11) / 2**53
+
+    def aside(self):
+        return self.fork(WORD - 2)
+
     def permute(self, x):
         return mix32((mix32(x ^ self.state % HALF) + self.state // HALF) % HALF)
 
