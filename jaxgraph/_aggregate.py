@@ -9,12 +9,12 @@ import jax
 import jax.numpy as jnp
 
 from jaxgraph._arguments import ArrayLike, as_array, as_floats, invalid, wrong_type
+from jaxgraph._blocks import Block
 from jaxgraph._coarsening import Clusters
 from jaxgraph._graph import Graph, node_slots
 from jaxgraph._linear_kernels import positions
 from jaxgraph._messages import Reduction, reduce_floats, reduce_integers
 from jaxgraph._neighbors import Neighbors
-from jaxgraph._sampling import Block
 
 Reduce = Literal["sum", "mean", "max"]
 

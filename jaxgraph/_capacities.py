@@ -9,9 +9,9 @@ import jax
 import numpy as np
 
 from jaxgraph._arguments import invalid, wrong_type
+from jaxgraph._blocks import Block
 from jaxgraph._coarsening import Clusters
 from jaxgraph._results import WithGraph
-from jaxgraph._sampling import Block
 
 _OP = "fit_capacities"
 _DEVIATIONS = 4
