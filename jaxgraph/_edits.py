@@ -76,11 +76,12 @@ def add_self_loops(graph: Graph, *, max_edges: int | None = None, check: bool = 
 
 
 def reverse(graph: _Structure) -> _Structure:
-    """Turns every edge around, at no cost. Edges keep their ids, and a bipartite graph's sides swap."""
+    """Turns every edge around, at no cost. Edges keep their ids; bipartite sides swap."""
     as_structure("reverse", graph)
     node_mask = graph.node_mask[::-1] if graph.bipartite else graph.node_mask
     if isinstance(graph, Graph):
-        return Graph(graph.receivers, graph.senders, node_mask, graph.status)
+        ends = dict(senders=graph.receivers, receivers=graph.senders)
+        return dataclasses.replace(graph, node_mask=node_mask, **ends)
     direction: Any = "out" if graph.direction == "in" else "in"
     return dataclasses.replace(graph, node_mask=node_mask, direction=direction)
 
@@ -101,7 +102,8 @@ def merge(graphs: Iterable[Graph], *, check: bool = True) -> Graph:
 
 @functools.partial(jax.jit, static_argnames=("slots", "check"))
 def _add_nodes(graph: Graph, counts: Any, *, slots: tuple[int, ...], check: bool) -> Graph:
-    op, status, masks = "add_nodes", graph.status, []
+    op, status = "add_nodes", graph.status
+    masks: list[jax.Array] = []
     old_masks = jax.tree.leaves(graph.node_mask)
     for mask, count, size in zip(old_masks, counts, slots, strict=True):
         operands = dict(node_mask=mask, count=count, status=status)

@@ -3,6 +3,7 @@
 
 #include "ops/loops.h"
 #include "ops/operands.h"
+#include "ops/row_entries.h"
 
 namespace jg {
 namespace {
@@ -37,28 +38,6 @@ void build_adjacency(Executor& ex, Item& item) {
   ex.for_each(rows.size, [=] JG_HD(int64_t p) {
     rows[p] = static_cast<Id>(p < sorted.size.get() ? row_of(p) : num_rows);
   });
-}
-
-// The entries that belong to rows: none, if indptr is bad.
-template <class Id>
-Count count_entries(Executor& ex, const Rows<Id>& rows) {
-  int64_t* used = ex.scratch<int64_t>(1);
-  once(ex, [=] JG_HD() {
-    if (rows.indptr[0] != 0) rows.bad_indptr.report(rows.indptr[0]);
-    *used = rows.indptr[0] != 0 ? 0 : rows.indptr[rows.num_rows];
-  });
-  ex.for_each(rows.num_rows, [=] JG_HD(int64_t r) {
-    const Row row = rows.row(r);
-    if (row.begin != rows.indptr[r] || row.end() != rows.indptr[r + 1]) atomic_store(used, 0);
-  });
-  return {rows.indices.size, used};
-}
-
-// Calls `f(row, position)` for each entry.
-template <class Id, class F>
-void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
-  for_each_in_segments(ex, rows.indptr, rows.num_rows, count_entries(ex, rows),
-                       [=] JG_HD(int64_t row, int64_t, int64_t position) { f(row, position); });
 }
 
 template <class Id>

@@ -27,7 +27,7 @@ def edges_in(graph):
 
 
 def subgraph_fields(graph, edges, size, node_ids=None):
-    """`edges` are over old ids, and `node_ids` the padded list of each side's nodes, if they change."""
+    """`edges` are over old ids, and `node_ids` each side's padded nodes, if they change."""
     if node_ids is None:
         node_ids = [np.where(m, np.arange(len(m)), len(m)) for m in masks(graph)]
     new = [{v: i for i, v in enumerate(ids.tolist())} for ids in node_ids]
