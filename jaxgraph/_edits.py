@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, overload
 
 import jax
 import jax.numpy as jnp
@@ -23,8 +23,6 @@ from jaxgraph._id_sets import marked, own_ids
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._removal import filtered
 from jaxgraph._status import all_ok
-
-_Structure = TypeVar("_Structure", Graph, Adjacency)
 
 
 def add_nodes(graph: Graph, count: Any, *, max_nodes: Any = None, check: bool = True) -> Graph:
@@ -75,14 +73,17 @@ def add_self_loops(graph: Graph, *, max_edges: int | None = None, check: bool = 
     return _add_edges(graph, None, op=op, max_edges=room, check=check)
 
 
-def reverse(graph: _Structure) -> _Structure:
+@overload
+def reverse(graph: Graph) -> Graph: ...
+@overload
+def reverse(graph: Adjacency) -> Adjacency: ...
+def reverse(graph: Any) -> Any:
     """Turns every edge around, at no cost. Edges keep their ids; bipartite sides swap."""
     as_structure("reverse", graph)
     node_mask = graph.node_mask[::-1] if graph.bipartite else graph.node_mask
     if isinstance(graph, Graph):
-        ends = dict(senders=graph.receivers, receivers=graph.senders)
-        return dataclasses.replace(graph, node_mask=node_mask, **ends)
-    direction: Any = "out" if graph.direction == "in" else "in"
+        return Graph(graph.receivers, graph.senders, node_mask, graph.status)
+    direction = "out" if graph.direction == "in" else "in"
     return dataclasses.replace(graph, node_mask=node_mask, direction=direction)
 
 
