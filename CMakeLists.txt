@@ -31,6 +31,10 @@ file(GLOB GPU_SOURCES CONFIGURE_DEPENDS "${LIB}/gpu/*.cc")
 
 # Without contraction, a distance has the same bits at every vector width and on every device.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra>")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # jaxlib itself needs more than this.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-msse4.2;-mpopcnt>")
+endif()
 if(JAXGRAPH_SANITIZE)
   add_compile_options(-fsanitize=${JAXGRAPH_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
   add_link_options(-fsanitize=${JAXGRAPH_SANITIZE})

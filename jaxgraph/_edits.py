@@ -18,18 +18,17 @@ from jaxgraph._arguments import (
     invalid,
     require_fit,
 )
-from jaxgraph._graph import Graph, as_graph, edge_operands, extent, join_sides, per_side
-from jaxgraph._id_sets import marked, own_ids
+from jaxgraph._graph import Graph, as_graph, edge_operands, join_sides, node_slots, per_side
+from jaxgraph._id_sets import own_ids
 from jaxgraph._primitive import Kernel, Shape, Shapes
-from jaxgraph._removal import filtered
-from jaxgraph._status import all_ok
 
 
 def add_nodes(graph: Graph, count: Any, *, max_nodes: Any = None, check: bool = True) -> Graph:
     """Adds `count` nodes with no edges, behind the last real node.
 
     The capacity grows by `count`, unless `max_nodes` sets it; then `count` may be traced, and under
-    `check` a lack of room raises. A bipartite graph takes pairs for both.
+    `check` a lack of room raises. A bipartite graph takes pairs for both. A new capacity is a new
+    padding id, so it costs a pass over the edges.
     """
     op = "add_nodes"
     graph = as_graph(op, graph)
@@ -43,7 +42,11 @@ def add_nodes(graph: Graph, count: Any, *, max_nodes: Any = None, check: bool = 
         )
     require_fit(op, "max_nodes", max(slots), graph.senders.dtype)
     counts = tuple(as_ids(op, "count", new, ndim=0) for new in counts)
-    return _add_nodes(graph, counts, slots=slots, check=check)
+    node_mask, status = _add_nodes(graph.node_mask, graph.status, counts, slots=slots, check=check)
+    if join_sides(slots) == graph.max_nodes:
+        return Graph(graph.senders, graph.receivers, node_mask, status)
+    senders, receivers = _padded_for(graph, slots)
+    return Graph(senders, receivers, node_mask, status)
 
 
 def add_edges(
@@ -102,24 +105,25 @@ def merge(graphs: Iterable[Graph], *, check: bool = True) -> Graph:
 
 
 @functools.partial(jax.jit, static_argnames=("slots", "check"))
-def _add_nodes(graph: Graph, counts: Any, *, slots: tuple[int, ...], check: bool) -> Graph:
-    op, status = "add_nodes", graph.status
+def _add_nodes(
+    node_mask: Any, status: jax.Array, counts: Any, *, slots: tuple[int, ...], check: bool
+) -> tuple[Any, jax.Array]:
     masks: list[jax.Array] = []
-    old_masks = jax.tree.leaves(graph.node_mask)
-    for mask, count, size in zip(old_masks, counts, slots, strict=True):
+    for mask, count, size in zip(jax.tree.leaves(node_mask), counts, slots, strict=True):
         operands = dict(node_mask=mask, count=count, status=status)
-        out = _append_nodes(op, operands, max_nodes=size, check=check)
+        out = _append_nodes("add_nodes", operands, max_nodes=size, check=check)
         # Of a bipartite graph's two needs, the status keeps the larger.
         status = out["status"].at[1:].max(status[1:]) if masks else out["status"]
         masks.append(out["node_mask"])
-    senders, receivers = graph.senders, graph.receivers
-    if slots != tuple(map(len, old_masks)):
-        real = graph.edge_mask & (senders < slots[0]) & (receivers < slots[-1])
-        senders, receivers = (
-            jnp.where(real, senders, slots[0]),
-            jnp.where(real, receivers, slots[-1]),
-        )
-    return Graph(senders, receivers, join_sides(masks), status)
+    return join_sides(masks), status
+
+
+@functools.partial(jax.jit, static_argnames="slots")
+def _padded_for(graph: Graph, slots: tuple[int, ...]) -> tuple[jax.Array, jax.Array]:
+    """The edges' ends in id spaces of new sizes."""
+    old = node_slots(graph.node_mask)
+    real = (graph.senders < min(old[0], slots[0])) & (graph.receivers < min(old[1], slots[-1]))
+    return jnp.where(real, graph.senders, slots[0]), jnp.where(real, graph.receivers, slots[-1])
 
 
 @functools.partial(jax.jit, static_argnames=("op", "max_edges", "check"))
@@ -138,26 +142,27 @@ def _add_edges(graph: Graph, ends: Any, *, op: str, max_edges: int | None, check
 
 @functools.partial(jax.jit, static_argnames="check")
 def _merge(graphs: list[Graph], *, check: bool) -> Graph:
-    op, status = "merge", all_ok(*(graph.status for graph in graphs))
-    dtype = jnp.result_type(*(graph.senders for graph in graphs))
-    ends, masks = [], []
-    for name, side in ("senders", 0), ("receivers", -1):
-        old_masks = [jax.tree.leaves(graph.node_mask)[side] for graph in graphs]
-        slots = sum(map(len, old_masks))
-        require_fit(op, "the sum of max_nodes", slots, dtype)
-        extents = jnp.stack([extent(mask) for mask in old_masks]).astype(dtype)
-        offsets = jnp.cumsum(extents) - extents
-        nodes, moved = [], []
-        for graph, mask, offset in zip(graphs, old_masks, offsets, strict=True):
-            ids = getattr(graph, name)
-            nodes.append(jnp.where(mask, jnp.arange(len(mask), dtype=dtype) + offset, slots))
-            # A corrupt id must stay out of range, for the filter to find it.
-            outside = jnp.where(ids == len(mask), slots, jnp.minimum(ids, -1))
-            moved.append(jnp.where((ids >= 0) & (ids < len(mask)), ids + offset, outside))
-        ends.append(jnp.concatenate(moved))
-        if side == 0 or graphs[0].bipartite:
-            masks.append(marked(op, "", jnp.concatenate(nodes), slots, None, False)[0])
-    return filtered(op, Graph(ends[0], ends[1], join_sides(masks), status), check).graph
+    op, dtype = "merge", jnp.result_type(*(graph.senders for graph in graphs))
+    sides = zip(*(jax.tree.leaves(graph.node_mask) for graph in graphs), strict=True)
+    masks = dict(zip(("sender_mask", "receiver_mask"), sides, strict=False))
+    for side in masks.values():
+        require_fit(op, "the sum of max_nodes", sum(map(len, side)), dtype)
+    require_fit(op, "the sum of max_edges", sum(graph.max_edges for graph in graphs), dtype)
+    operands = dict(
+        masks,
+        senders=[graph.senders.astype(dtype) for graph in graphs],
+        receivers=[graph.receivers.astype(dtype) for graph in graphs],
+        status=jnp.stack([graph.status for graph in graphs]).min(0),
+    )
+    out = _join_graphs(op, operands, graphs=len(graphs), check=check)
+    node_mask = join_sides(out[side] for side in masks)
+    return Graph(out["senders"], out["receivers"], node_mask, out["status"])
+
+
+@Kernel
+def _join_graphs(operands: Shapes, **_: Any) -> Shapes:
+    parts = {name: jax.tree.leaves(group) for name, group in operands.items() if name != "status"}
+    return {name: Shape((sum(map(len, part)),), part[0].dtype) for name, part in parts.items()}
 
 
 @Kernel

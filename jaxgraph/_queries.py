@@ -111,18 +111,21 @@ def _count(op: str, direction: Direction, graph: Any, ids: Any, check: bool) -> 
 
 @functools.partial(jax.jit, static_argnames=("op", "incoming", "check"))
 def _degrees(graph: Any, ids: Any, *, op: str, incoming: bool, check: bool) -> jax.Array:
-    nodes = node_slots(graph.node_mask)[incoming]
-    if ids is not None:
-        ids, _ = checked_ids(op, "ids", ids, nodes, check)
     if isinstance(graph, Adjacency):
-        indptr = graph.indptr
-        if ids is None:
-            return indptr[1:] - indptr[:-1]
-        return take(indptr, jnp.minimum(ids + 1, nodes)) - take(indptr, ids)
+        operands, sizes = row_operands(graph)
+        return _row_degrees(op, dict(operands, ids=ids), check=check, **sizes)["degrees"]
+    nodes = node_slots(graph.node_mask)[incoming]
     name = "receivers" if incoming else "senders"
     ends, _ = checked_ids(op, name, getattr(graph, name), nodes, check)
     degrees = jnp.zeros(nodes + 1, ends.dtype).at[ends].add(1, mode="promise_in_bounds")[:-1]
-    return degrees if ids is None else take(degrees, ids)
+    return degrees if ids is None else take(degrees, checked_ids(op, "ids", ids, nodes, check)[0])
+
+
+@Kernel
+def _row_degrees(operands: Shapes, **_: Any) -> Shapes:
+    indptr = operands["indptr"]
+    shape = operands["ids"].shape if "ids" in operands else (len(indptr) - 1,)
+    return dict(degrees=Shape(shape, indptr.dtype))
 
 
 @Kernel

@@ -125,12 +125,14 @@ def unique(senders: np.ndarray, num_nodes: int, **_: Any) -> Calls:
     return fixed(lambda ids: jg.unique(ids, num_nodes), verify, senders)
 
 
-def add_nodes(**edges: Any) -> Calls:
-    def verify(graph: jg.Graph) -> None:
-        assert graph.num_nodes == edges["num_nodes"] + 1000
-        has_ends(edges["senders"], edges["receivers"])(graph)
-
-    return fixed(lambda graph: jg.add_nodes(graph, 1000), verify, build(**edges))
+def add_nodes(senders: np.ndarray, receivers: np.ndarray, num_nodes: int, spare: int) -> Calls:
+    """Not jitted, like `reverse`. With no `spare` node slots, the padding id changes."""
+    graph = jg.Graph.from_edges(senders, receivers, num_nodes, max_nodes=num_nodes + spare)
+    grown = jg.add_nodes(graph, 1000, max_nodes=num_nodes + 1000)
+    assert grown.num_nodes == num_nodes + 1000
+    has_ends(senders, receivers)(grown)
+    room = grown.max_nodes
+    yield "jaxgraph", lambda i: jax.block_until_ready(jg.add_nodes(graph, 1000, max_nodes=room))
 
 
 def add_edges(first: np.ndarray, second: np.ndarray, **edges: Any) -> Calls:

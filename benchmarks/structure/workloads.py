@@ -11,6 +11,12 @@ def removal(rng: Generator, scale: float) -> Inputs:
     return dict(graph, edge_ids=rng.choice(edges, edges // 10, replace=False).astype(np.int32))
 
 
+def looped(rng: Generator, scale: float) -> Inputs:
+    graph = medium(rng, scale)
+    graph["receivers"][::100] = graph["senders"][::100]
+    return graph
+
+
 def nodes(share: int, **more: Any) -> Any:
     """Adds one in `share` of the nodes."""
 
@@ -39,6 +45,7 @@ WORKLOADS = {
     "remove_power_law": Workload("remove_edges", 3, removal),
     "subgraph_power_law": Workload("subgraph", 3, nodes(10)),
     "has_edges": Workload("has_edges", 5, pairs(0.5)),
+    "add_nodes_regrown": Workload("add_nodes", 1, lambda r, s: dict(medium(r, s), spare=0)),
 }
 for job, make in dict(
     has_nodes=nodes(5),
@@ -51,10 +58,10 @@ for job, make in dict(
     successors=nodes(500, radius=2),
     sort_edges=medium,
     unique=medium,
-    add_nodes=medium,
+    add_nodes=lambda r, s: dict(medium(r, s), spare=1000),
     add_edges=pairs(0),
     add_self_loops=medium,
-    remove_self_loops=medium,
+    remove_self_loops=looped,
     remove_nodes=nodes(10),
     edge_subgraph=removal,
     reverse=medium,

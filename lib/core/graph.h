@@ -22,6 +22,11 @@ struct EdgeList {
     const bool sender_is_real = sender_ids.real(edge.sender);
     return receiver_ids.real(edge.receiver) && sender_is_real;
   }
+  // False only for padding. It reports nothing, so a loop over it can be vectorized.
+  JG_INLINE bool filled(int64_t e) const {
+    return (senders[e] != static_cast<Id>(sender_ids.size)) &
+           (receivers[e] != static_cast<Id>(receiver_ids.size));
+  }
 };
 
 // Two ids in one sort key that orders by the first, then the second.

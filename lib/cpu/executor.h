@@ -87,11 +87,11 @@ class Executor {
     for_each(
         words,
         [=](int64_t w) {
-          uint64_t bits = 0;
+          uint8_t flags[64] = {};  // Bytes, so that a simple `keep` is vectorized.
           for (int64_t i = 0, size = std::min<int64_t>(n - 64 * w, 64); i < size; ++i) {
-            bits |= uint64_t{keep(64 * w + i)} << i;
+            flags[i] = keep(64 * w + i);
           }
-          kept[w] = bits;
+          kept[w] = pack_flags(flags);
         },
         64);
     scan(
@@ -213,6 +213,17 @@ class Executor {
     return {n, std::min(n, static_cast<int64_t>(parts))};
   }
 
+  // The product moves the low bits of eight bytes into its top byte.
+  static uint64_t pack_flags(const uint8_t (&flags)[64]) {
+    uint64_t bits = 0;
+    for (int i = 0; i < 64; i += 8) {
+      uint64_t bytes;
+      memcpy(&bytes, flags + i, sizeof bytes);
+      bits |= bytes * 0x0102040810204080 >> 56 << i;
+    }
+    return bits;
+  }
+
   template <class Record, class Key>
   JG_FLATTEN static int64_t list_records(int64_t n, int shift, const Key key, Record* records) {
     int64_t kept = 0;
@@ -249,6 +260,7 @@ class Executor {
 
   Team team_;
   Lease<HostArena> memory_;
+  Arena::Scope whole_life_{memory_->arena};
 };
 
 }  // namespace jg

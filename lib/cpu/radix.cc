@@ -73,6 +73,8 @@ template <class Record>
 void radix_sort(Record* records, Record* spare, int64_t n, int low, int high) {
   if (high <= low) return;
   if (n <= kFewRecords) return insertion_sort(records, n);
+  const auto by_word = [](const Record& a, const Record& b) { return word(a) < word(b); };
+  if (std::is_sorted(records, records + n, by_word)) return;
   const int64_t passes = divide_up(high - low, std::min(bits_for(n), kMostDigitBits));
   if (n > kCachedRecords || passes > kMostPasses) {
     sort_by_top_digit(records, spare, n, low, high);

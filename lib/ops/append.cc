@@ -1,4 +1,4 @@
-// Adds nodes or edges behind the last real one.
+// Adds nodes, edges or whole graphs behind the last real node and edge.
 
 #include "ops/loops.h"
 #include "ops/operands.h"
@@ -81,6 +81,26 @@ NewEnds read_new_ends(Item& item, const char* argument, int nth, IdSpace space) 
   return {item.in_ids("new_ends", nth), space, item.in<bool>("node_masks", nth).data, absent};
 }
 
+// A plain copy is vectorized. Only a range that holds more than real edges needs a second look.
+template <class Id>
+void copy_edges(Executor& ex, EdgeList<Id> from, int64_t size, Id* senders, Id* receivers) {
+  using Unsigned = std::make_unsigned_t<Id>;
+  const Id no_sender = static_cast<Id>(from.sender_ids.size);
+  const Id no_receiver = static_cast<Id>(from.receiver_ids.size);
+  ex.for_each_range(size, [=] JG_HD(int64_t begin, int64_t end) {
+    Unsigned last_sender = 0, last_receiver = 0;
+    for (int64_t e = begin; e < end; ++e) {
+      last_sender = std::max<Unsigned>(last_sender, senders[e] = from.senders[e]);
+      last_receiver = std::max<Unsigned>(last_receiver, receivers[e] = from.receivers[e]);
+    }
+    if (last_sender < Unsigned(no_sender) && last_receiver < Unsigned(no_receiver)) return;
+    for (int64_t e = begin; e < end; ++e) {
+      Edge edge;
+      if (!from.read(e, edge)) senders[e] = no_sender, receivers[e] = no_receiver;
+    }
+  });
+}
+
 template <class Id>
 void append_edges(Executor& ex, Item& item) {
   const EdgeList<Id> old = read_edges<Id>(item);
@@ -98,10 +118,9 @@ void append_edges(Executor& ex, Item& item) {
     Edge edge;
     return old.read(e, edge);
   });
-  ex.for_each(senders.size, [=] JG_HD(int64_t e) {
-    Edge edge;
-    write(e, e < old.size && old.read(e, edge) ? edge : padding);
-  });
+  const int64_t copied = std::min(old.size, senders.size);
+  copy_edges(ex, old, copied, senders.data, receivers.data);
+  for_each_unused(ex, copied, senders.size, [=] JG_HD(int64_t e) { write(e, padding); });
   ex.compact(
       from.ids.size, [=] JG_HD(int64_t i) { return from.real(i) + to.real(i) == 2; },
       [=] JG_HD(int64_t i, int64_t place) {
@@ -113,6 +132,61 @@ void append_edges(Executor& ex, Item& item) {
       });
 }
 
+// Lays one side's node masks end to end, and returns where each begins.
+const int64_t* join_masks(Executor& ex, Item& item, const char* name, int graphs) {
+  const Span<bool> joined = item.out<bool>(name);
+  int64_t* starts = ex.scratch<int64_t>(graphs + 1);
+  fill(ex, starts, 1, 0);
+  fill(ex, joined.data, joined.size, false);
+  for (int g = 0; g < graphs; ++g) {
+    const Span<const bool> mask = item.in<bool>(name, g);
+    const Extent extent = find_extent(ex, mask.size, [=] JG_HD(int64_t v) { return mask[v]; });
+    once(ex, [=] JG_HD() { starts[g + 1] = starts[g] + extent.get(); });
+    ex.for_each_range(mask.size, [=] JG_HD(int64_t begin, int64_t end) {
+      memcpy(joined.data + starts[g] + begin, mask.data + begin, end - begin);
+    });
+  }
+  return starts;
+}
+
+template <class Id>
+void join_graphs(Executor& ex, Item& item) {
+  const int graphs = static_cast<int>(item.call.integer("graphs"));
+  const bool bipartite = item.in<bool>("receiver_mask").given;
+  const char* receiver_mask = bipartite ? "receiver_mask" : "sender_mask";
+  const int64_t* first_sender = join_masks(ex, item, "sender_mask", graphs);
+  const int64_t* first_receiver =
+      bipartite ? join_masks(ex, item, receiver_mask, graphs) : first_sender;
+  const Span<Id> senders = item.out<Id>("senders"), receivers = item.out<Id>("receivers");
+  const Id no_sender = static_cast<Id>(item.out<bool>("sender_mask").size);
+  const Id no_receiver = static_cast<Id>(item.out<bool>(receiver_mask).size);
+  const Fault bad_id =
+      item.fault({"an edge ends at {value}, outside its graph; use Graph.from_edges", ""});
+  int64_t* first_edge = ex.scratch<int64_t>(graphs + 1);
+  fill(ex, first_edge, 1, 0);
+  for (int g = 0; g < graphs; ++g) {
+    const Span<const Id> own = item.in<Id>("senders", g);
+    const IdSpace sender_ids{item.in<bool>("sender_mask", g).size, bad_id};
+    const IdSpace receiver_ids{item.in<bool>(receiver_mask, g).size, bad_id};
+    const EdgeList<Id> edges{own.data, item.in<Id>("receivers", g).data, own.size, sender_ids,
+                             receiver_ids};
+    ex.compact(
+        edges.size, [=] JG_HD(int64_t e) { return edges.filled(e); },
+        [=] JG_HD(int64_t e, int64_t place) {
+          Edge edge;
+          const bool real = edges.read(e, edge);
+          place += first_edge[g];
+          senders[place] = real ? static_cast<Id>(first_sender[g] + edge.sender) : no_sender;
+          receivers[place] =
+              real ? static_cast<Id>(first_receiver[g] + edge.receiver) : no_receiver;
+        },
+        [=] JG_HD(int64_t kept) { first_edge[g + 1] = first_edge[g] + kept; });
+  }
+  for_each_unused(ex, Count(senders.size, first_edge + graphs), senders.size,
+                  [=] JG_HD(int64_t e) { senders[e] = no_sender, receivers[e] = no_receiver; });
+}
+
+const Kernel join("join_graphs", "senders", join_graphs<int32_t>, join_graphs<int64_t>);
 const Kernel nodes("append_nodes", "count", append_nodes, append_nodes);
 const Kernel edges("append_edges", "senders", append_edges<int32_t>, append_edges<int64_t>);
 

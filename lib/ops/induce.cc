@@ -24,8 +24,7 @@ IdTable<Id> choose_nodes(Executor& ex, Item& item, int side) {
         nodes[i] = space.real(given[i]) && present[given[i]] ? static_cast<Id>(given[i]) : padding;
       },
       2);
-  // Most look-ups miss, which is quick only in a sparse table.
-  HashRelabeler<Id> slots(ex, present.size, 8 * nodes.size);
+  HashRelabeler<Id> slots(ex, present.size, 2 * nodes.size);
   slots.pin(nodes.data, nodes.size);
   const IdTable<Id> table = slots.table();
   ex.for_each(
@@ -49,6 +48,24 @@ void place_nodes(Executor& ex, Item& item) {
   });
 }
 
+// Most look-ups miss. A byte for each value of an id's low bits says so with no branch.
+struct Sieve {
+  const uint8_t* marks;
+  int64_t low_bits;
+  bool exact;
+};
+
+template <class Id>
+Sieve sieve_of(Executor& ex, Span<Id> nodes, int64_t num_ids) {
+  const int64_t size = int64_t{1} << bits_for(std::min(num_ids + 1, 32 * nodes.size));
+  uint8_t* marks = ex.scratch<uint8_t>(size);
+  fill(ex, marks, size, 0);
+  ex.for_each(nodes.size, [=] JG_HD(int64_t i) {
+    if (nodes[i] < num_ids) atomic_store(marks + (nodes[i] & (size - 1)), 1);
+  });
+  return {marks, size - 1, num_ids < size};
+}
+
 struct Piece {
   int64_t begin;
   uint64_t kept;  // A bit for each entry.
@@ -62,6 +79,7 @@ void induce_rows(Executor& ex, Item& item) {
   const Rows<Id> rows = read_rows<Id>(item);
   const int row_side = item.in_ids("node_ids", 1).given;
   const IdTable<Id> table = choose_nodes<Id>(ex, item, 0);
+  const Sieve sieve = sieve_of(ex, item.out<Id>("node_ids"), rows.num_neighbors);
   if (row_side) choose_nodes<Id>(ex, item, 1);
   const Span<Id> owners = item.out<Id>("node_ids", row_side);
   const PackedEdges<Id> out = packed_edges<Id>(ex, item);
@@ -75,9 +93,14 @@ void induce_rows(Executor& ex, Item& item) {
     const int64_t begin = list.rows[i].begin + (j << kPieceBits);
     uint64_t kept = 0;
     for (int64_t k = std::min<int64_t>(list.rows[i].end() - begin, 1 << kPieceBits); k-- > 0;) {
-      const int64_t node = rows.neighbor(begin + k);
-      kept = 2 * kept + (node < rows.num_neighbors && table.find(node) != IdTable<Id>::kUnseen);
+      kept = 2 * kept + sieve.marks[rows.neighbor(begin + k) & sieve.low_bits];
     }
+    for_each_bit(sieve.exact ? 0 : kept, [&](int k) {
+      const int64_t node = rows.neighbor(begin + k);
+      if (node == rows.num_neighbors || table.find(node) == IdTable<Id>::kUnseen) {
+        kept ^= uint64_t{1} << k;
+      }
+    });
     pieces[piece] = {begin, kept, i};
   });
   const Count size(most, list.pieces);
@@ -85,7 +108,10 @@ void induce_rows(Executor& ex, Item& item) {
       size, [=] JG_HD(int64_t p) -> int64_t { return count_bits(pieces[p].kept); },
       [=] JG_HD(int64_t p, int64_t place, int64_t) {
         constexpr int kAhead = 16;
-        if (p + kAhead < size.get()) rows.prefetch_entry(pieces[p + kAhead].begin);
+        if (p + kAhead < size.get()) {
+          const Piece next = pieces[p + kAhead];
+          rows.prefetch_entry(next.kept ? next.begin + bit_width(next.kept) - 1 : 0);
+        }
         for_each_bit(pieces[p].kept, [&](int k) {
           const int64_t position = pieces[p].begin + k, slot = table.find(rows.indices[position]);
           out.write(place++, Edge{slot, pieces[p].slot}, rows.edge_id(position));

@@ -56,25 +56,27 @@ void merge_edges(Executor& ex, Item& item) {
   // Where each run of equal edges begins, and then where the last one that fits ends.
   Id* starts = ex.scratch<Id>(capacity.size + 1);
   constexpr int kAhead = 32;
+  const bool cached = edge_map.size < 1 << 17;
   int64_t* kept = ex.scratch<int64_t>(1);
   ex.scan(
       sorted.size, [=] JG_HD(int64_t p) -> int64_t { return sorted.starts_run(p); },
       [=] JG_HD(int64_t p, int64_t before, int64_t is_first) {
         const int64_t run = before + is_first - 1;
-        if (p + kAhead < sorted.size.get()) prefetch(&edge_map[sorted.index(p + kAhead)]);
+        if (!cached && p + kAhead < sorted.size.get())
+          prefetch(&edge_map[sorted.index(p + kAhead)]);
         edge_map[sorted.index(p)] = static_cast<Id>(std::min<int64_t>(run, padding));
-        if (is_first && run <= padding) starts[run] = static_cast<Id>(p);
+        if (!is_first || run > padding) return;
+        starts[run] = static_cast<Id>(p);
+        if (run == padding) return;
+        senders[run] = static_cast<Id>(key.first(sorted.key(p)));
+        receivers[run] = static_cast<Id>(key.second(sorted.key(p)));
       },
       [=] JG_HD(int64_t runs) {
         *kept = capacity.fit(runs, kNeededEdges);
         if (runs <= padding) starts[runs] = static_cast<Id>(sorted.size.get());
       });
-  ex.for_each(Count(capacity.size, kept), [=] JG_HD(int64_t run) {
-    const uint64_t ends = sorted.key(starts[run]);
-    senders[run] = static_cast<Id>(key.first(ends));
-    receivers[run] = static_cast<Id>(key.second(ends));
-    counts[run] = starts[run + 1] - starts[run];
-  });
+  ex.for_each(Count(capacity.size, kept),
+              [=] JG_HD(int64_t run) { counts[run] = starts[run + 1] - starts[run]; });
   for_each_unused(ex, Count(capacity.size, kept), capacity.size, [=] JG_HD(int64_t run) {
     senders[run] = static_cast<Id>(sender_slots);
     receivers[run] = static_cast<Id>(receiver_slots);

@@ -16,11 +16,12 @@ void incident_edges(Executor& ex, Item& item) {
   const auto node_of = [=] JG_HD(int64_t i) { return space.real(ids[i]) ? ids[i] : -1; };
   const RowList list = list_rows(ex, look_up_rows(ex, rows, ids.size, node_of), ids.size);
   once(ex, [=] JG_HD() { out(*list.pieces); });
-  for_each_piece(ex, rows, list, out.capacity.size, 4, [=] JG_HD(int64_t i, int64_t j, int64_t e) {
-    const int64_t position = list.rows[i].begin + j, neighbor = rows.neighbor(position);
-    out.write(e, Edge{neighbor, neighbor < rows.num_neighbors ? ids[i] : rows.num_rows},
-              rows.edge_id(position));
-  });
+  for_each_piece<true>(
+      ex, rows, list, out.capacity.size, 4, [=] JG_HD(int64_t i, int64_t j, int64_t e) {
+        const int64_t position = list.rows[i].begin + j, neighbor = rows.neighbor(position);
+        out.write(e, Edge{neighbor, neighbor < rows.num_neighbors ? ids[i] : rows.num_rows},
+                  rows.edge_id(position));
+      });
   pad_behind(ex, out, {rows.num_neighbors, rows.num_rows}, rows.num_edge_ids);
 }
 

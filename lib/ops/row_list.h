@@ -39,7 +39,8 @@ inline RowList list_rows(Executor& ex, const Row* rows, Count size, int piece_bi
 }
 
 // Calls `f(i, piece of that row, piece of the list)` for each of the first `most` pieces.
-template <class Id, class F>
+// `kWithIds` says whether it will read edge ids.
+template <bool kWithIds = false, class Id, class F>
 void for_each_piece(Executor& ex, const Rows<Id>& rows, RowList list, int64_t most, int64_t cost,
                     F f) {
   constexpr int kAhead = 12;
@@ -47,8 +48,10 @@ void for_each_piece(Executor& ex, const Rows<Id>& rows, RowList list, int64_t mo
       ex, list.starts, list.size, Count(most, list.pieces),
       [=] JG_HD(int64_t i, int64_t j, int64_t piece) {
         if (j == 0 && i + kAhead < list.size.get()) {
-          prefetch(rows.indices.data + list.rows[i + kAhead].begin);
-          prefetch(rows.indices.data + list.rows[i + kAhead].end());
+          const Row next = list.rows[i + kAhead];
+          for (const int64_t position : {next.begin, next.end()}) {
+            kWithIds ? rows.prefetch_entry(position) : prefetch(rows.indices.data + position);
+          }
         }
         f(i, j, piece);
       },

@@ -1,5 +1,4 @@
-// Finds the lowest id of the edges between given ends: a binary search in a sorted row, and a
-// sweep in any other.
+// Questions about single rows of an Adjacency.
 
 #include "ops/operands.h"
 #include "ops/row_list.h"
@@ -18,6 +17,7 @@ JG_INLINE int64_t search(const Id* indices, Row row, int64_t neighbor) {
   return at | -int64_t{indices[at] != neighbor};
 }
 
+// The lowest id of the edges between given ends: a search in a sorted row, a sweep in any other.
 template <class Id>
 void find_edges(Executor& ex, Item& item) {
   const Rows<Id> rows = read_rows<Id>(item);
@@ -58,7 +58,23 @@ void find_edges(Executor& ex, Item& item) {
       20);
 }
 
-const Kernel kernel("find_edges", "indices", find_edges<int32_t>, find_edges<int64_t>);
+// Of the given rows, or of all.
+template <class Id>
+void row_degrees(Executor& ex, Item& item) {
+  const Rows<Id> rows = read_rows<Id>(item);
+  const Ids ids = item.in_ids("ids"), degrees = item.out_ids("degrees");
+  const IdSpace space = item.id_space("ids", rows.num_rows);
+  ex.for_each(
+      degrees.size,
+      [=] JG_HD(int64_t i) {
+        const int64_t node = ids.given ? ids[i] : i;
+        degrees.set(i, space.real(node) ? rows.row(node).degree : 0);
+      },
+      2);
+}
+
+const Kernel degrees("row_degrees", "indices", row_degrees<int32_t>, row_degrees<int64_t>);
+const Kernel edges("find_edges", "indices", find_edges<int32_t>, find_edges<int64_t>);
 
 }  // namespace
 }  // namespace jg
