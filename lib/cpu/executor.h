@@ -164,15 +164,17 @@ class Executor {
         const Make own = make;
         const auto own_visit = visit;
         int64_t* cursor = cursors + part * stride;
-        // Making a batch of records first keeps that work out of the cursors' dependency chains.
+        // Records, places and writes each get a loop, for the reason given at `scatter`.
         constexpr int kBatch = 64;
         for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; i += kBatch) {
           const int size = static_cast<int>(std::min<int64_t>(kBatch, end - i));
           Record records[kBatch];
           int32_t chosen[kBatch];
           for (int j = 0; j < size; ++j) chosen[j] = static_cast<int32_t>(own(i + j, records[j]));
+          int64_t places[kBatch];
+          for (int j = 0; j < size; ++j) places[j] = chosen[j] >= 0 ? cursor[chosen[j]]++ : -1;
           for (int j = 0; j < size; ++j) {
-            if (chosen[j] >= 0) own_visit(cursor[chosen[j]]++, records[j]);
+            if (places[j] >= 0) own_visit(places[j], records[j]);
           }
         }
       });

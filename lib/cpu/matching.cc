@@ -94,9 +94,10 @@ OfferLists list_offers(Executor& ex, const EdgeOrder<Id>& order) {
           prefetch(offers + i);
         }
         std::exclusive_scan(cursors + first, cursors + last, cursors + first, uint32_t(begin));
-        for (int64_t i = begin; i < end; ++i) {
-          offers[cursors[buckets.records[i].owner]++] = buckets.records[i].offer;
-        }
+        scatter(
+            buckets.records + begin, end - begin,
+            [=](const OwnedOffer& owned) { return cursors[owned.owner]++; },
+            [=](uint32_t place, const OwnedOffer& owned) { offers[place] = owned.offer; });
       },
       2 * edges / std::max<int64_t>(buckets.count, 1));
   return {starts, offers};

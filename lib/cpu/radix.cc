@@ -26,7 +26,7 @@ template <int kPasses, class Record>
 void sort_by_digits(Record* records, Record* spare, int64_t n, int low, int high) {
   const int bits = (high - low + kPasses - 1) / kPasses;
   const uint64_t mask = low_bits(bits);
-  uint32_t cursors[kPasses][1 << kMostDigitBits];
+  uint32_t cursors[kPasses][(1 << kMostDigitBits) + 336];  // Offset, so as not to share cache sets.
   for (auto& cursor : cursors) std::fill_n(cursor, mask + 1, 0);
   // An odd number of passes starts from the spare array, so as to end in the right one.
   for (int64_t i = 0; i < n; ++i) {
@@ -41,7 +41,9 @@ void sort_by_digits(Record* records, Record* spare, int64_t n, int low, int high
   }
   if (kPasses % 2) std::swap(records, spare);
   for (auto& cursor : cursors) {
-    for (int64_t i = 0; i < n; ++i) spare[cursor[word(records[i]) >> low & mask]++] = records[i];
+    scatter(
+        records, n, [&](Record record) { return cursor[word(record) >> low & mask]++; },
+        [&](uint32_t place, Record record) { spare[place] = record; });
     std::swap(records, spare);
     low += bits;
   }
@@ -59,7 +61,10 @@ void sort_by_top_digit(Record* records, Record* spare, int64_t n, int low, int h
   for (int64_t i = 0; i < n; ++i) ++cursors[word(spare[i] = records[i]) >> rest & mask];
   int64_t sum = 0;
   for (int64_t& cursor : cursors) sum += std::exchange(cursor, sum);
-  for (int64_t i = 0; i < n; ++i) records[cursors[word(spare[i]) >> rest & mask]++] = spare[i];
+  scatter(
+      spare, n,
+      [&, next = cursors.data()](Record record) { return next[word(record) >> rest & mask]++; },
+      [&](int64_t place, Record record) { records[place] = record; });
   int64_t begin = 0;
   for (const int64_t end : cursors) {
     if (end - begin > 1) radix_sort(records + begin, spare + begin, end - begin, low, rest);
