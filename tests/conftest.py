@@ -14,6 +14,7 @@ pytest.register_assert_rewrite("support")
 
 def pytest_addoption(parser):
     parser.addoption("--gpu", action="store_true", help="run on a CUDA device")
+    parser.addoption("--long", action="store_true", help="try many more random inputs")
     parser.addoption("--simulator", metavar="BUILD", help="run on the _gpu_sim in this folder")
 
 
@@ -35,6 +36,11 @@ def pytest_collection_modifyitems(config, items):
     unwanted = "cpu_only" if on_gpu else "gpu_only"
     config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(unwanted)])
     items[:] = [item for item in items if not item.get_closest_marker(unwanted)]
+
+
+@pytest.fixture
+def long(request):
+    return request.config.getoption("long")
 
 
 @pytest.fixture

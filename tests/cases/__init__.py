@@ -13,7 +13,11 @@ CASES = [
     for case in importlib.import_module(f"cases.{module.name}").CASES
 ]
 
-every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+# A case's tests run in one process, where they share its compiled programs.
+every_case = pytest.mark.parametrize(
+    "case",
+    [pytest.param(case, id=case.name, marks=pytest.mark.xdist_group(case.name)) for case in CASES],
+)
 
 
 def arguments(case, seed=0, scale=1):

@@ -49,7 +49,7 @@ def same(name, variant, make):
 
 def new_edges(rng, scale):
     (graph,) = inputs(BIPARTITE)(rng, scale)
-    senders = np.where(rng.random((3, 1)) < 0.3, 21 * scale, rng.integers(18, size=(3, 1)))
+    senders = np.where(rng.random((3, 1)) < 0.3, 21 * scale, rng.integers(18 * scale, size=(3, 1)))
     return graph, senders, rng.integers(7 * scale, size=6 * scale)
 
 
@@ -125,5 +125,11 @@ CASES = [
     same("add_edges", "", new_edges),
     same("add_self_loops", "", inputs(SQUARE)),
     same("to_bidirected", "", inputs(SQUARE)),
+    Case(
+        "reverse",
+        inputs(BIPARTITE),
+        jg.reverse,
+        lambda graph: {"senders": graph.receivers, "node_mask": graph.node_mask[::-1]},
+    ),
     same("merge", "", several(BIPARTITE)),
 ]
