@@ -1,5 +1,7 @@
 """Choosing capacities from trial batches."""
 
+import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Iterable
@@ -9,15 +11,12 @@ import jax
 import numpy as np
 
 from jaxgraph._arguments import invalid, wrong_type
-from jaxgraph._blocks import Block
+from jaxgraph._blocks import Block, HeteroBlock
 from jaxgraph._coarsening import Clusters
 from jaxgraph._results import WithGraph
 
 _OP = "fit_capacities"
 _DEVIATIONS = 4
-
-_Needs = dict[str, list[tuple[np.ndarray, float]]]
-"""For each capacity and each hop: what a trial needed, and a capacity that is known to do."""
 
 
 def fit_capacities(trials: Iterable[Any], *, margin: float = 0.05) -> dict[str, Any]:
@@ -40,54 +39,67 @@ def fit_capacities(trials: Iterable[Any], *, margin: float = 0.05) -> dict[str, 
         raise invalid(_OP, f"margin is {margin}; it must be a share of 0 or more, such as 0.1")
     if not isinstance(trials, Iterable):
         raise wrong_type(_OP, f"trials is one {type(trials).__name__}; put it in a list")
-    # Only the needs are kept, so that a generator of large trials holds one at a time.
-    needs, kinds = [], set()
-    for trial in trials:
-        needs.append(_needs(trial))
-        kinds.add(len(trial) if isinstance(trial, tuple) else type(trial))
-    if len(kinds) != 1:
+    needs = [_needs(trial) for trial in trials]
+    if len({jax.tree.structure(need) for need in needs}) != 1:
         raise invalid(_OP, "trials must hold one or more results, all from the same op")
-    fitted = {
-        name: [_fit(hop, margin) for hop in zip(*(trial[name] for trial in needs), strict=True)]
-        for name in needs[0]
-    }
-    if not isinstance(kinds.pop(), int):
-        return {name: sizes[0] for name, sizes in fitted.items()}
-    # The node slots of one hop are the seeds of the next.
-    max_nodes = tuple(itertools.accumulate(fitted["max_nodes"], max))
-    return dict(max_nodes=max_nodes, max_edges=tuple(fitted["max_edges"]))
+    fitted = jax.tree.map(functools.partial(_fit, margin), *needs)
+    if isinstance(fitted.get("max_nodes"), tuple):
+        # The node slots of one hop are the seeds of the next.
+        larger = functools.partial(jax.tree.map, max)
+        fitted["max_nodes"] = tuple(itertools.accumulate(fitted["max_nodes"], larger))
+    return fitted
 
 
-def _needs(trial: Any) -> _Needs:
+@dataclasses.dataclass
+class _Need:
+    """The sizes that a trial needed, and a capacity that is known to be enough."""
+
+    sizes: Any
+    enough: float = math.inf
+
+
+def _needs(trial: Any) -> dict[str, Any]:
+    """A `_Need` in the place of each number in the op's capacities."""
     if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(trial)):
         raise wrong_type(
             _OP, "capacities set shapes, so they cannot be traced; call it outside jit"
         )
-    blocks = trial[::-1] if isinstance(trial, tuple) else (trial,)
-    if blocks and all(isinstance(block, Block) for block in blocks):
-        if not all(np.all(block.ok) for block in blocks):
-            raise invalid(
-                _OP,
-                "a trial's ok is false, so it may hide part of its need; sample the trials with "
-                "the default capacities and check=True",
-            )
-        return dict(
-            max_nodes=[(np.ravel(b.needed_nodes), b.node_ids.shape[-1]) for b in blocks],
-            max_edges=[(np.ravel(b.needed_edges), b.graph.max_edges) for b in blocks],
-        )
+    if isinstance(trial, Block | HeteroBlock):
+        return _block_needs(trial)
+    if (
+        isinstance(trial, tuple)
+        and trial
+        and all(isinstance(b, Block | HeteroBlock) for b in trial)
+    ):
+        hops = [_block_needs(block) for block in reversed(trial)]
+        return {name: tuple(hop[name] for hop in hops) for name in hops[0]}
     if isinstance(trial, Clusters):
-        return dict(max_clusters=[(np.ravel(trial.count), trial.labels.shape[-1])])
+        return dict(max_clusters=_Need(trial.count, trial.labels.shape[-1]))
     if isinstance(trial, WithGraph):
-        return dict(max_edges=[(np.ravel(trial.needed_edges), math.inf)])
+        return dict(max_edges=_Need(trial.needed_edges))
     raise wrong_type(
         _OP, f"a trial is a {type(trial).__name__}; pass whole results of an op with a capacity"
     )
 
 
-def _fit(trials: tuple[tuple[np.ndarray, float], ...], margin: float) -> int:
-    needs = np.concatenate([need for need, _ in trials]).astype(np.float64)
-    if not len(needs):
+def _block_needs(block: Block | HeteroBlock) -> dict[str, Any]:
+    if not np.all(block.ok):
+        raise invalid(
+            _OP,
+            "a trial's ok is false, so it may hide part of its need; sample the trials with the "
+            "default capacities and check=True",
+        )
+    return jax.tree.map(
+        lambda needed, ids: _Need(needed, ids.shape[-1]),
+        dict(max_nodes=block.needed_nodes, max_edges=block.needed_edges),
+        dict(max_nodes=block.node_ids, max_edges=block.edge_ids),
+    )
+
+
+def _fit(margin: float, *needs: _Need) -> int:
+    sizes = np.concatenate([np.ravel(need.sizes) for need in needs]).astype(np.float64)
+    if not len(sizes):
         raise invalid(_OP, "the trials are empty batches; run at least one")
-    spread = needs.std(ddof=1) if len(needs) > 1 else 0
-    wanted = math.ceil(needs.max() * (1 + margin) + _DEVIATIONS * spread)
-    return int(min(wanted, max(enough for _, enough in trials)))
+    spread = sizes.std(ddof=1) if len(sizes) > 1 else 0
+    wanted = math.ceil(sizes.max() * (1 + margin) + _DEVIATIONS * spread)
+    return int(min(wanted, max(need.enough for need in needs)))

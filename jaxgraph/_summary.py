@@ -8,6 +8,7 @@ import numpy as np
 
 _MOST_SHOWN = 8
 _GRAPH_SIZES = "num_nodes", "max_nodes", "num_edges", "max_edges"
+_FAILURE = "ok", "needed_nodes", "needed_edges"
 
 
 def summarize(result: Any) -> str:
@@ -17,12 +18,12 @@ def summarize(result: Any) -> str:
     if not _is_readable(result):
         return _call(result, names)
     with jax.ensure_compile_time_eval():
-        if "node_mask" in names:
+        if "node_mask" in names and hasattr(result, "max_edges"):
             static = [field.name for field in fields if field.metadata.get("static")]
             names = [name for name in _GRAPH_SIZES if hasattr(result, name)]
             names += [name for name in static if name not in names]
         if not np.all(result.ok):
-            names += [n for n in ("ok", "needed_nodes", "needed_edges") if hasattr(result, n)]
+            names += [name for name in _FAILURE if hasattr(result, name)]
         return _call(result, names)
 
 
@@ -41,18 +42,25 @@ def _has_values(leaf: Any) -> bool:
 
 def _call(result: Any, names: list[str]) -> str:
     values = {name: getattr(result, name) for name in names}
-    shown = (f"{name}={_describe(value)}" for name, value in values.items() if value is not None)
+    shown = [f"{name}={_describe(value)}" for name, value in values.items() if value is not None]
     return f"{type(result).__name__}({', '.join(shown)})"
 
 
 def _describe(value: Any) -> str:
     if type(value) is tuple:
         return f"({', '.join(map(_describe, value))})"
+    if isinstance(value, dict):
+        return f"{{{', '.join(map(_spell_key, value))}}}"
     if not (hasattr(value, "shape") and hasattr(value, "dtype")):
         return repr(value)
     if _has_values(value) and value.size <= _MOST_SHOWN and (value.size or value.ndim == 1):
         return _spell(np.asarray(value).tolist())
     return f"{value.dtype}{list(value.shape)}"
+
+
+def _spell_key(key: Any) -> str:
+    """A dict shows its keys alone, and a relation its middle name alone."""
+    return str(key[1] if isinstance(key, tuple) and len(key) == 3 else key)
 
 
 def _spell(value: Any) -> str:

@@ -52,6 +52,22 @@ def test_a_sampler_never_gets_more_than_its_default():
     assert jg.fit_capacities(trials, margin=1) == {"max_nodes": 6, "max_edges": 4}
 
 
+def test_a_heterogeneous_sample_gets_capacities_by_type_and_relation(rng):
+    adjacency = {
+        ("author", "writes", "paper"): random_graph(rng, (300, 500), 900).incoming(),
+        ("paper", "cites", "paper"): random_graph(rng, 500, 900).incoming(),
+    }
+
+    def blocks(seed, **room):
+        seeds = {"paper": np.arange(100, 140)}
+        return jg.sample_blocks(jax.random.key(seed), adjacency, seeds, (8, 8), **room)
+
+    tight, loose = blocks(9, **jg.fit_capacities(map(blocks, range(4))))[0], blocks(9)[0]
+    for relation, ids in tight.edge_ids.items():
+        assert len(ids) < len(loose.edge_ids[relation]) / 2
+        np.testing.assert_array_equal(ids, loose.edge_ids[relation][: len(ids)])
+
+
 def test_other_ops_may_be_tried_with_no_room(rng):
     graph = random_graph(rng, 200, 900)
     clusters = jg.neighbor_matching(graph, max_clusters=0, check=False)
