@@ -77,6 +77,34 @@ class Executor {
     finish(sums[parts.count]);
   }
 
+  // Calls `emit(i, its place among the kept)` for each item that `keep(i)` accepts, and
+  // `finish(how many)` once. `keep` may be called twice, and any of these calls may overlap.
+  template <class Keep, class Emit, class Finish>
+  void compact(Count count, const Keep& keep, const Emit& emit, const Finish& finish) {
+    const int64_t n = std::max<int64_t>(count.get(), 0), words = divide_up(n, 64);
+    const auto scope = this->scope();
+    uint64_t* kept = scratch<uint64_t>(words);  // Walking set bits takes no branch for each item.
+    for_each(
+        words,
+        [=](int64_t w) {
+          uint64_t bits = 0;
+          for (int64_t i = 0, size = std::min<int64_t>(n - 64 * w, 64); i < size; ++i) {
+            bits |= uint64_t{keep(64 * w + i)} << i;
+          }
+          kept[w] = bits;
+        },
+        64);
+    scan(
+        words, [=](int64_t w) -> int64_t { return count_bits(kept[w]); },
+        [=](int64_t w, int64_t place, int64_t) {
+          for_each_bit(kept[w], [&](int i) { emit(64 * w + i, place++); });
+        },
+        finish, 64);
+  }
+
+  // Whether a count is known to be zero without waiting for the device.
+  bool surely_zero(Count count) const { return count.get() <= 0; }
+
   // Sorts the items by `key(i)`, which has `bits` bits or is kNoKey, and may be called twice.
   template <class Key>
   Sorted sort(Count count, int bits, const Key& key) {
@@ -129,26 +157,33 @@ class Executor {
   Buckets<Record> partition(int64_t n, int64_t buckets, const Make& make) {
     const Split parts = split(n, 4, 2);
     int64_t* starts = scratch<int64_t>(buckets + 1);
-    int64_t* cursors = scratch<int64_t>(parts.count * buckets);
+    const int64_t stride = buckets + 16;  // No two threads' cursors share a cache line.
+    int64_t* cursors = scratch<int64_t>(parts.count * stride);
     const auto sweep = [&](auto visit) {
       team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
         const Make own = make;
         const auto own_visit = visit;
-        int64_t* cursor = cursors + part * buckets;
-        for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) {
-          Record record;
-          const int64_t bucket = own(i, record);
-          if (bucket >= 0) own_visit(cursor[bucket]++, record);
+        int64_t* cursor = cursors + part * stride;
+        // Making a batch of records first keeps that work out of the cursors' dependency chains.
+        constexpr int kBatch = 64;
+        for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; i += kBatch) {
+          const int size = static_cast<int>(std::min<int64_t>(kBatch, end - i));
+          Record records[kBatch];
+          int32_t chosen[kBatch];
+          for (int j = 0; j < size; ++j) chosen[j] = static_cast<int32_t>(own(i + j, records[j]));
+          for (int j = 0; j < size; ++j) {
+            if (chosen[j] >= 0) own_visit(cursor[chosen[j]]++, records[j]);
+          }
         }
       });
     };
-    std::fill_n(cursors, parts.count * buckets, 0);
+    std::fill_n(cursors, parts.count * stride, 0);
     sweep([](int64_t, const Record&) {});
     int64_t total = 0;
     for (int64_t bucket = 0; bucket < buckets; ++bucket) {
       starts[bucket] = total;
       for (int64_t part = 0; part < parts.count; ++part) {
-        total += std::exchange(cursors[part * buckets + bucket], total);
+        total += std::exchange(cursors[part * stride + bucket], total);
       }
     }
     starts[buckets] = total;
