@@ -12,7 +12,7 @@ from jaxgraph._arguments import ArrayLike, as_array, as_floats, invalid, wrong_t
 from jaxgraph._blocks import Block
 from jaxgraph._coarsening import Clusters
 from jaxgraph._graph import Graph, node_slots
-from jaxgraph._linear_kernels import positions
+from jaxgraph._linear_kernels import positions, readable
 from jaxgraph._messages import Reduction, reduce_floats, reduce_integers
 from jaxgraph._neighbors import Neighbors
 
@@ -154,7 +154,7 @@ def _over_batch(function: Callable[..., jax.Array], rank: int) -> Callable[..., 
 def _reduce(
     reduction: Reduction, reduce: str, values: Any, senders: Any, receivers: Any, weights: Any
 ) -> jax.Array:
-    """Gives any shape and dtype to the kernels, which take a matrix of float32 or float64."""
+    """Gives any shape and dtype to the kernels, which take a matrix of floats."""
     shape = reduction.rows, *values.shape[1:]
     values = values.reshape(len(values), math.prod(shape[1:]))
     dtype = values.dtype if weights is None else jnp.result_type(values, weights)
@@ -163,8 +163,8 @@ def _reduce(
             return reduce_integers(reduction, reduce, values, senders, receivers).reshape(shape)
         dtype = as_floats(reduction.op, "values", values).dtype
     wide = jnp.float64 if dtype == jnp.float64 else jnp.float32
-    values, weights = jax.tree.map(lambda array: array.astype(wide), (values, weights))
-    result = reduce_floats(reduction, reduce, values, senders, receivers, weights)
+    weights = None if weights is None else weights.astype(wide)
+    result = reduce_floats(reduction, reduce, readable(values, wide), senders, receivers, weights)
     return result.astype(dtype).reshape(shape)
 
 

@@ -49,13 +49,17 @@ def take(values: jax.Array, ids: jax.Array, fill: Any = 0) -> jax.Array:
     fill = jnp.asarray(fill, values.dtype)
     if not len(values):
         return jnp.broadcast_to(fill, ids.shape + values.shape[1:])
-    real = ((ids >= 0) & (ids < len(values))).reshape(ids.shape + (1,) * (values.ndim - 1))
     rows = (
         jnp.asarray(values)
         .at[ids]
         .get(mode="clip", wrap_negative_indices=False, out_sharding=_rows_sharding(values, ids))
     )
-    return jnp.where(real, rows, fill)
+    return _filled(rows, ids, len(values), fill)
+
+
+def _filled(rows: jax.Array, ids: jax.Array, size: int, fill: Any) -> jax.Array:
+    real = ((ids >= 0) & (ids < size)).reshape(ids.shape + (1,) * (rows.ndim - ids.ndim))
+    return jnp.where(real, rows, jnp.asarray(fill, rows.dtype))
 
 
 def _rows_sharding(values: jax.Array, ids: jax.Array) -> NamedSharding | None:
@@ -77,11 +81,12 @@ def checked_ids(
 
 @functools.partial(jax.jit, static_argnames=("batch_dims", "check"))
 def _gather(values: Any, ids: Any, fill: Any, *, batch_dims: int, check: bool) -> jax.Array:
-    if fill is None and _suits_the_kernel(values, ids, batch_dims):
+    if _suits_the_kernel(values, ids, batch_dims):
         flat = values.reshape(*values.shape[: batch_dims + 1], -1)
         operands = dict(values=flat, ids=ids.reshape(*ids.shape[:batch_dims], -1))
         rows = gather_rows("gather", operands, batch_rank=batch_dims, check=check)["result"]
-        return rows.reshape(ids.shape + values.shape[batch_dims + 1 :])
+        rows = rows.reshape(ids.shape + values.shape[batch_dims + 1 :])
+        return rows if fill is None else _filled(rows, ids, values.shape[batch_dims], fill)
     if check:
         ids, _ = checked_ids("gather", "ids", ids, values.shape[batch_dims], True, None, batch_dims)
     lookup = functools.partial(take, fill=0 if fill is None else fill)

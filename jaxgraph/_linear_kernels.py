@@ -8,18 +8,42 @@ import jax.numpy as jnp
 from jaxgraph._multilinear import MultilinearKernel
 from jaxgraph._primitive import Shape, Shapes
 
+_LEAST_HALF_WIDTH = 16  # As in lib/ops/messages.h.
+_OTHER_END = dict(
+    senders="receivers",
+    receivers="senders",
+    sender_gates="receiver_gates",
+    receiver_gates="sender_gates",
+)
+
+
+def reduced_shape(operands: Shapes, rows: int) -> Shape:
+    """Half precision is read as it is, and reduced in float32."""
+    values = operands["values"]
+    return Shape((rows, values.shape[1]), jnp.promote_types(values.dtype, jnp.float32))
+
+
+def readable(values: Any, dtype: Any) -> Any:
+    """`values` in a type from which the kernels reduce to `dtype`."""
+    is_half = values.dtype in (jnp.bfloat16, jnp.float16)
+    if is_half and dtype == jnp.float32 and values.shape[-1] >= _LEAST_HALF_WIDTH:
+        return values
+    return values.astype(dtype)
+
 
 @MultilinearKernel
-def edge_sums(operands: Shapes, *, rows: int, count: bool = False, **_: Any) -> Shapes:
-    """For each receiver, the sum of `weights[e] * values[senders[e]]`, and perhaps their count."""
-    values = operands["values"]
-    counts = dict(counts=Shape((rows,), values.dtype)) if count else {}
-    return dict(counts, result=Shape((rows, values.shape[1]), values.dtype))
+def edge_sums(operands: Shapes, *, rows: int, **_: Any) -> Shapes:
+    """For each receiver, the sum of `weights[e] * values[senders[e]]`.
+
+    With gates, which have a row for each sender or for each receiver, a feature passes along an
+    edge only if its gate holds that edge's id.
+    """
+    return dict(result=reduced_shape(operands, rows))
 
 
 @MultilinearKernel
 def _edge_dots(operands: Shapes, **_: Any) -> Shapes:
-    """For each edge, `values[sender] @ others[receiver]`."""
+    """For each edge, `values[sender] @ others[receiver]`, over the features that gates let pass."""
     return dict(result=Shape(operands["senders"].shape, operands["values"].dtype))
 
 
@@ -30,42 +54,46 @@ def gather_rows(operands: Shapes, **_: Any) -> Shapes:
     return dict(result=Shape((*operands["ids"].shape, values.shape[1]), values.dtype))
 
 
-def _send(
-    values: Any, weights: Any, senders: Any, receivers: Any, like: Any, **options: Any
-) -> Any:
-    operands = dict(values=values, senders=senders, receivers=receivers, weights=weights)
-    options.update(rows=like.shape[-2], count=False)
-    return edge_sums(operands=operands, **options)["result"]
+def _forwards(given: Shapes) -> Shapes:
+    return {name: given[name] for name in _OTHER_END if name in given}
+
+
+def _backwards(given: Shapes) -> Shapes:
+    return {_OTHER_END[name]: array for name, array in _forwards(given).items()}
+
+
+def _send(values: Any, weights: Any, edges: Shapes, like: Any, **options: Any) -> Any:
+    options.update(rows=like.shape[-2])
+    return edge_sums(operands=dict(edges, values=values, weights=weights), **options)["result"]
 
 
 @edge_sums.transpose("values")
 def _sums_to_values(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    backwards = given["receivers"], given["senders"]
-    return _send(cotangent, given.get("weights"), *backwards, given["values"], **options)
+    return _send(cotangent, given.get("weights"), _backwards(given), given["values"], **options)
 
 
 @edge_sums.transpose("weights")
 def _sums_to_weights(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    return _edge_dots(operands=dict(given, others=cotangent, weights=None), **options)["result"]
+    values = given["values"].astype(cotangent.dtype)
+    operands = dict(_forwards(given), values=values, others=cotangent)
+    return _edge_dots(operands=operands, **options)["result"]
 
 
 @_edge_dots.transpose("values")
 def _dots_to_values(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    backwards = given["receivers"], given["senders"]
-    return _send(given["others"], cotangent, *backwards, given["values"], **options)
+    return _send(given["others"], cotangent, _backwards(given), given["values"], **options)
 
 
 @_edge_dots.transpose("others")
 def _dots_to_others(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    forwards = given["senders"], given["receivers"]
-    return _send(given["values"], cotangent, *forwards, given["others"], **options)
+    return _send(given["values"], cotangent, _forwards(given), given["others"], **options)
 
 
 @gather_rows.transpose("values")
 def _rows_to_values(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
-    ids = given["ids"]
+    edges = dict(senders=positions(given["ids"]), receivers=given["ids"])
     options.update(sender_name="positions", receiver_name="ids")
-    return _send(cotangent, None, positions(ids), ids, given["values"], **options)
+    return _send(cotangent, None, edges, given["values"], **options)
 
 
 def positions(ids: Any) -> jax.Array:

@@ -1,14 +1,15 @@
-"""Each receiver's sum or maximum of `weights[e] * values[senders[e]]`, with its derivatives."""
+"""Each receiver's sum, mean or maximum of `weights[e] * values[senders[e]]`, with derivatives."""
 
 import functools
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.custom_derivatives import SymbolicZero
 
 from jaxgraph._arguments import require_fit
 from jaxgraph._gather import checked_ids, take
-from jaxgraph._linear_kernels import edge_sums
+from jaxgraph._linear_kernels import edge_sums, reduced_shape
 from jaxgraph._primitive import Kernel, Shape, Shapes
 
 
@@ -25,15 +26,12 @@ class Reduction(NamedTuple):
 def reduce_floats(
     reduction: Reduction, reduce: str, values: Any, senders: Any, receivers: Any, weights: Any
 ) -> jax.Array:
-    """`values` is `[N, F]`, of float32 or float64, and `weights` is of the same type or None."""
+    """`values` is `[N, F]` and `readable`. `weights` is of the result's type, or None."""
+    if reduce == "sum":
+        return _call(edge_sums, reduction, values, senders, receivers, weights)["result"]
     if reduce == "max":
         require_fit(reduction.op, "the number of edges", len(senders), _winner_type(values))
-        return _maxima(reduction, values, senders, receivers, weights)[0]
-    operands = dict(values=values, senders=senders, receivers=receivers, weights=weights)
-    out = edge_sums(operands=operands, count=reduce == "mean", **reduction._asdict())
-    if reduce == "sum":
-        return out["result"]
-    return out["result"] / jnp.maximum(out["counts"], 1)[:, None]
+    return _mean_or_max(reduction, reduce, values, senders, receivers, weights)[0]
 
 
 def reduce_integers(
@@ -52,32 +50,60 @@ def reduce_integers(
     return jnp.where(reached[:, None], maxima, jnp.zeros_like(maxima))
 
 
-def _winner_type(values: Any) -> str:
-    return f"int{8 * values.dtype.itemsize}"
+def _winner_type(values: Any) -> Any:
+    return jnp.int64 if values.dtype == jnp.float64 else jnp.int32
 
 
-@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
-def _maxima(reduction: Reduction, values: Any, senders: Any, receivers: Any, weights: Any) -> Any:
-    operands = dict(values=values, senders=senders, receivers=receivers, weights=weights)
-    out = _edge_maxima(operands=operands, **reduction._asdict())
-    return out["result"], out["winners"]
+def _call(
+    kernel: Kernel,
+    reduction: Reduction,
+    values: Any,
+    senders: Any,
+    receivers: Any,
+    weights: Any,
+    **gates: Any,
+) -> dict[str, Any]:
+    operands = dict(gates, values=values, senders=senders, receivers=receivers, weights=weights)
+    return kernel(operands=operands, bfloat16=values.dtype == jnp.bfloat16, **reduction._asdict())
 
 
-@_maxima.defjvp
-def _maxima_jvp(reduction: Reduction, primals: Any, tangents: Any) -> Any:
-    values, senders, _, weights = primals
-    maxima, winners = _maxima(reduction, *primals)
+@functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1))
+def _mean_or_max(reduction: Reduction, reduce: str, *operands: Any) -> Any:
+    """Also returns what the derivative needs: each row's count, or each feature's winning edge."""
+    out = _call(_edge_means if reduce == "mean" else _edge_maxima, reduction, *operands)
+    return out["result"], out["counts" if reduce == "mean" else "winners"]
 
-    def winning_messages(values: Any, weights: Any) -> jax.Array:
-        messages = jax.vmap(take, 1, 1)(values, take(senders, winners, len(values)))
-        return messages if weights is None else messages * take(weights, winners)
 
-    _, tangent = jax.jvp(winning_messages, (values, weights), (tangents[0], tangents[3]))
-    return (maxima, winners), (tangent, jnp.zeros_like(winners, jax.dtypes.float0))
+@functools.partial(_mean_or_max.defjvp, symbolic_zeros=True)
+def _mean_or_max_jvp(reduction: Reduction, reduce: str, primals: Any, tangents: Any) -> Any:
+    values, senders, receivers, weights = primals
+    result, note = _mean_or_max(reduction, reduce, *primals)
+
+    def sums(values: Any, weights: Any) -> jax.Array:
+        gates = dict(receiver_gates=note) if reduce == "max" else {}
+        values = values.astype(result.dtype) if gates else values
+        unchecked = reduction._replace(check=False)
+        return _call(edge_sums, unchecked, values, senders, receivers, weights, **gates)["result"]
+
+    pairs = (tangents[0], weights), (values, tangents[3])
+    terms = [
+        sums(*pair)
+        for pair, tangent in zip(pairs, (tangents[0], tangents[3]), strict=True)
+        if not isinstance(tangent, SymbolicZero | None)
+    ]
+    tangent = sum(terms[1:], terms[0]) if terms else jnp.zeros_like(result)
+    if reduce == "mean":
+        tangent /= jnp.maximum(note, 1)[:, None]
+    return (result, note), (tangent, SymbolicZero(jax.typeof(note).to_tangent_aval()))
+
+
+@Kernel
+def _edge_means(operands: Shapes, *, rows: int, **_: Any) -> Shapes:
+    result = reduced_shape(operands, rows)
+    return dict(result=result, counts=Shape((rows,), result.dtype))
 
 
 @Kernel
 def _edge_maxima(operands: Shapes, *, rows: int, **_: Any) -> Shapes:
-    values = operands["values"]
-    shape = rows, values.shape[1]
-    return dict(result=Shape(shape, values.dtype), winners=Shape(shape, _winner_type(values)))
+    result = reduced_shape(operands, rows)
+    return dict(result=result, winners=Shape(result.shape, _winner_type(result)))

@@ -54,4 +54,4 @@ class MultilinearKernel(Kernel):
             result = result.sum(shared, keepdims=True)
         if jax.typeof(result).sharding.spec != aval.sharding.spec:
             result = jax.sharding.reshard(result, aval.sharding)
-        return [result if name == linear else None for name in names]
+        return [result.astype(aval.dtype) if name == linear else None for name in names]

@@ -75,6 +75,7 @@ def test_derivatives_of_both_modes_and_second_order(reduce, rng):
 
 
 @every_reduce
+@jax.enable_x64()
 def test_gradients_equal_those_of_segment_ops_on_long_rows(reduce, rng):
     values, graph, weights = hubs(rng, 20)
 

@@ -4,35 +4,61 @@
 #include "ops/aggregate.h"
 
 namespace jg {
+namespace {
+
+// One feature's sum, or its maximum and the edge that attains it.
+template <class T>
+struct Running {
+  bool is_maximum;
+  BitsOf<T> winner;
+  T value = 0;
+  bool empty = true;
+
+  JG_INLINE void add(T term, BitsOf<T> edge) {
+    if (!is_maximum) {
+      value += term;
+    } else if (empty || (!(term <= value) && value == value)) {
+      value = term, winner = edge;
+    }
+    empty = false;
+  }
+};
+
+}  // namespace
 
 template <class T>
 void reduce_spans(Executor& ex, const ReductionJob<T>& job) {
   const int64_t width = job.messages.width;
-  ex.for_each(job.spans * width, [=] JG_HD(int64_t i) {
-    const Messages<T>& messages = job.messages;
-    const Terms terms = job.terms(i / width);
-    const int64_t f = i % width;
-    T result = 0;
-    BitsOf<T> winner = job.no_edge;
-    const auto add = [&](T term, const BitsOf<T>* edge_ids, int64_t at) {
-      if (!job.out.winners) {
-        result += term;
-      } else if (winner == job.no_edge || (!(term <= result) && result == result)) {
-        result = term, winner = edge_ids[at];
-      }
-    };
-    for (int64_t t = terms.tile; t < terms.tile_end; ++t) {
-      add(job.tiles.values[t * width + f], job.tiles.winners, t * width + f);
+  ex.for_each(job.items * job.spans * width, [=] JG_HD(int64_t i) {
+    const int64_t span = i / width, f = i % width;
+    const Terms terms = job.terms(span / job.spans, span % job.spans);
+    const Messages<T> messages = job.messages[terms.item];
+    Running<T> whole{job.out.winners != nullptr, job.no_edge}, rest = whole;
+    for (int64_t t = terms.tile * width + f; t < terms.tile_end * width; t += width) {
+      whole.add(job.tiles.values[t], whole.is_maximum ? job.tiles.winners[t] : 0);
     }
-    for (int64_t p = terms.message; p < terms.message_end; ++p) {
-      add(messages.weight(p) * messages.row(p)[f], messages.edge_ids, p);
+    for (int64_t p = terms.edge; p < terms.edge_end; ++p) {
+      const int64_t sender = job.edges.senders[p], edge = job.edges.ids ? job.edges.ids[p] : 0;
+      if (messages.gates && messages.gate_row(sender, terms.receiver)[f] != edge) continue;
+      const T weight = messages.weights ? messages.weights[edge] : T{1};
+      rest.add(weight * messages.value(sender, f), static_cast<BitsOf<T>>(edge));
     }
-    job.out.values[i] = result;
-    if (job.out.winners) job.out.winners[i] = winner;
+    if (!rest.empty) whole.add(rest.value, rest.winner);
+    const T count = static_cast<T>(terms.count());
+    if (job.counts && f == 0) job.counts[span] = count;
+    job.out.values[i] = job.counts && count > 0 ? whole.value / count : whole.value;
+    if (whole.is_maximum) job.out.winners[i] = whole.winner;
   });
+}
+
+template <class T>
+bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<T>&) {
+  return false;
 }
 
 template void reduce_spans(Executor&, const ReductionJob<float>&);
 template void reduce_spans(Executor&, const ReductionJob<double>&);
+template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<float>&);
+template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<double>&);
 
 }  // namespace jg

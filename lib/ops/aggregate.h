@@ -1,57 +1,71 @@
-// Reducing each receiver's messages: what the back ends' loops are given.
+// Reducing each receiver's messages: what the back ends' steps are given.
 #pragma once
 
 #include "executor.h"
+#include "ops/messages.h"
 
 namespace jg {
 
-// A long row is reduced in tiles of this many messages first, counted from its own start. That
-// spreads a hub over threads, and leaves the order of additions the same on every device.
+// A long row is reduced in tiles of this many messages, counted from its own start. Its result is
+// that of the tiles, in order, and then of the remainder. That spreads a hub over threads, keeps
+// its sum accurate, and leaves the order of additions the same on every device.
 constexpr int64_t kTile = 256;
 
-// Message p is `weight(p) * row(p)`. They are in order of (receiver, edge id).
-template <class T>
-struct Messages {
+// The real edges in order of (item, receiver, edge id). Shared edges are listed once for all items.
+struct EdgeList {
   Count size;
-  int64_t width;
-  const T* values;
   const int64_t* senders;
-  const T* weights;           // Null if all are 1.
-  const BitsOf<T>* edge_ids;  // Only for a maximum.
-
-  JG_INLINE const T* row(int64_t p) const { return values + senders[p] * width; }
-  JG_INLINE T weight(int64_t p) const { return weights ? weights[p] : T{1}; }
+  const int64_t* ids;  // Null if nothing depends on them.
 };
 
 // `[spans, width]` results. A maximum also notes the first edge that attains it.
 template <class T>
 struct Reduced {
-  T* values = nullptr;
-  BitsOf<T>* winners = nullptr;
+  T* values;
+  BitsOf<T>* winners;
 };
 
-// Span i's tiles come first, and then the messages that are left.
+// What one result is made of: tiles [tile, tile_end), and then the listed edges [edge, edge_end).
 struct Terms {
-  int64_t tile, tile_end, message, message_end;
+  int64_t item, receiver, tile, tile_end, edge, edge_end;
+
+  JG_INLINE int64_t count() const { return (tile_end - tile) * kTile + edge_end - edge; }
 };
 
+// A job has `spans` results for each item: one a tile, or one a receiver.
 template <class T>
 struct ReductionJob {
-  Messages<T> messages;
-  int64_t spans;
-  const int64_t *begins, *ends;
-  Reduced<T> tiles;  // Null while the tiles themselves are reduced.
-  Reduced<T> out;    // An empty span gets 0, and `no_edge` as its winner.
+  BatchMessages<T> messages;
+  EdgeList edges;
+  int64_t items, spans;
+  bool shared;
+  const Terms* tile_terms;  // Null once the tiles are reduced.
+  const int64_t* offsets;   // Where each receiver's edges begin.
+  int64_t tiles_an_item;
+  Reduced<T> tiles, out;  // An empty span gets 0, and `no_edge` as its winner.
   BitsOf<T> no_edge;
+  T* counts;  // Given for a mean.
 
-  JG_INLINE Terms terms(int64_t i) const {
-    const int64_t begin = begins[i], whole = tiles.values ? (ends[i] - begin) / kTile : 0;
-    return {begin / kTile, begin / kTile + whole, begin + whole * kTile, ends[i]};
+  // The tiles of edges that are not shared are one list, and each names its own item.
+  JG_INLINE Terms terms(int64_t item, int64_t span) const {
+    if (tile_terms) {
+      Terms tile = tile_terms[span];
+      tile.item += item;
+      return tile;
+    }
+    const int64_t* row = offsets + (shared ? 0 : item * spans) + span;
+    const int64_t whole = (row[1] - row[0]) / kTile;
+    const int64_t tile = (shared ? item * tiles_an_item : 0) + row[0] / kTile;
+    return {item, span, tile, tile + whole, row[0] + whole * kTile, row[1]};
   }
 };
 
-// Each back end's step. In a maximum the first NaN wins, as does the first among equals.
+// In a maximum the first NaN wins, as does the first among equals.
 template <class T>
 void reduce_spans(Executor& ex, const ReductionJob<T>& job);
+
+// Writes the same sums or means straight from the edges, if that is faster than grouping them.
+template <class T>
+bool try_scatter(Executor& ex, const BatchEdges& edges, const ReductionJob<T>& job);
 
 }  // namespace jg

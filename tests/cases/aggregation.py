@@ -48,6 +48,16 @@ def wide_rows(rng, scale):
     return dyadic(rng, 9 * scale, 2, 9), random_ids(rng, 9 * scale, (4, 5 * scale))
 
 
+def on_equal_distances(rng, scale):
+    """One, two or four neighbors, equally far, have dyadic weights."""
+    values, neighbors = on_neighbors(rng, scale)
+    count = np.where(neighbors.count == 3, 2, neighbors.count)
+    real = np.arange(4) < count[:, None]
+    indices = np.where(real, neighbors.indices, len(values))
+    distances = np.where(real, rng.integers(3, size=(len(count), 1)), np.inf)
+    return values, jg.Neighbors(indices, distances, count, neighbors.status)
+
+
 def case(name, make, **options):
     def call(module, values, structure, *weights):
         more = {"weights": weights[0]} if weights else {}
@@ -62,5 +72,6 @@ CASES = [
     case("aggregate block", on_block, reduce="mean"),
     case("aggregate neighbors", on_neighbors),
     case("pool", on_clusters),
+    case("interpolate", on_equal_distances),
     Case("gather wide rows", wide_rows, jg.gather, lambda *args: graphs.gather(*args, 0)),
 ]
