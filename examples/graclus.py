@@ -27,9 +27,8 @@ def mesh(path: Path | None) -> jg.Graph:
         faces = np.load(path)["faces"]
     else:
         ids = np.arange(24 * 24).reshape(24, 24)
-        faces = np.stack([ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]], -1).reshape(
-            -1, 4
-        )
+        corners = ids[:-1, :-1], ids[:-1, 1:], ids[1:, 1:], ids[1:, :-1]
+        faces = np.stack(corners, axis=-1).reshape(-1, 4)
     sides = np.stack([faces.ravel(), np.roll(faces, 1, axis=1).ravel()])
     return jg.Graph.from_edges(*np.unique(np.c_[sides, sides[::-1]], axis=1), faces.max() + 1)
 

@@ -19,13 +19,12 @@ FANOUTS, BATCH, HIDDEN = (10, 10), 64, 64
 
 class SageLayer(nnx.Module):
     def __init__(self, inputs: int, outputs: int, rngs: nnx.Rngs) -> None:
-        self.own = nnx.Linear(inputs, outputs, rngs=rngs)
-        self.neighbors = nnx.Linear(inputs, outputs, use_bias=False, rngs=rngs)
+        self.linear = nnx.Linear(2 * inputs, outputs, rngs=rngs)
 
     def __call__(self, features: jax.Array, edges: jg.Block | jg.Graph) -> jax.Array:
         mean = jg.aggregate(features, edges, reduce="mean")
         # A block has a row for each seed, and its seeds are its first nodes.
-        return self.own(features[: len(mean)]) + self.neighbors(mean)
+        return self.linear(jnp.hstack([features[: len(mean)], mean]))
 
 
 class GraphSage(nnx.Module):
@@ -42,9 +41,8 @@ class GraphSage(nnx.Module):
 def batches(rng: np.random.Generator, data: citations.Citations) -> np.ndarray:
     """One epoch of seeds. The last batch is padded, so that every step has the same shapes."""
     seeds = rng.permutation(np.asarray(data.train))
-    return np.pad(seeds, (0, -len(seeds) % BATCH), constant_values=len(data.labels)).reshape(
-        -1, BATCH
-    )
+    seeds = np.pad(seeds, (0, -len(seeds) % BATCH), constant_values=data.graph.max_nodes)
+    return seeds.reshape(-1, BATCH)
 
 
 def train(data: citations.Citations, seed: int, epochs: int) -> tuple[float, int]:

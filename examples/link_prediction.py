@@ -44,9 +44,8 @@ def step(
     blocks = jg.sample_blocks(keys[2], adjacency, seeds, FANOUTS, exclude=both_ways)
 
     def loss(model: GraphSage) -> jax.Array:
-        centers, linked, unlinked = jnp.split(
-            model(jg.gather(features, blocks[0].node_ids), blocks), 3
-        )
+        embeddings = model(jg.gather(features, blocks[0].node_ids), blocks)
+        centers, linked, unlinked = jnp.split(embeddings, 3)
         margins = (centers * (linked - unlinked)).sum(-1)
         return jax.nn.softplus(-margins).mean(where=negatives.mask[:, 0])
 

@@ -54,12 +54,22 @@ def take(values: jax.Array, ids: jax.Array, fill: Any = 0) -> jax.Array:
         .at[ids]
         .get(mode="clip", wrap_negative_indices=False, out_sharding=_rows_sharding(values, ids))
     )
-    return _filled(rows, ids, len(values), fill)
+    return jnp.where(_is_real(ids, len(values), rows.ndim), rows, fill)
 
 
-def _filled(rows: jax.Array, ids: jax.Array, size: int, fill: Any) -> jax.Array:
-    real = ((ids >= 0) & (ids < size)).reshape(ids.shape + (1,) * (rows.ndim - ids.ndim))
-    return jnp.where(real, rows, jnp.asarray(fill, rows.dtype))
+def _is_real(ids: jax.Array, size: int, ndim: int) -> jax.Array:
+    return ((ids >= 0) & (ids < size)).reshape(ids.shape + (1,) * (ndim - ids.ndim))
+
+
+@jax.custom_jvp
+def _refill(rows: jax.Array, real: jax.Array, fill: jax.Array) -> jax.Array:
+    return jnp.where(real, rows, fill)
+
+
+@_refill.defjvp
+def _refill_jvp(primals: Any, tangents: Any) -> Any:
+    """Padded rows have no tangent already, and masking them again would copy the gradient."""
+    return _refill(*primals), tangents[0] + jnp.where(primals[1], 0, tangents[2])
 
 
 def _rows_sharding(values: jax.Array, ids: jax.Array) -> NamedSharding | None:
@@ -86,7 +96,10 @@ def _gather(values: Any, ids: Any, fill: Any, *, batch_dims: int, check: bool) -
         operands = dict(values=flat, ids=ids.reshape(*ids.shape[:batch_dims], -1))
         rows = gather_rows("gather", operands, batch_rank=batch_dims, check=check)["result"]
         rows = rows.reshape(ids.shape + values.shape[batch_dims + 1 :])
-        return rows if fill is None else _filled(rows, ids, values.shape[batch_dims], fill)
+        if fill is None:
+            return rows
+        real = _is_real(ids, values.shape[batch_dims], rows.ndim)
+        return _refill(rows, real, jnp.broadcast_to(jnp.asarray(fill, rows.dtype), rows.shape))
     if check:
         ids, _ = checked_ids("gather", "ids", ids, values.shape[batch_dims], True, None, batch_dims)
     lookup = functools.partial(take, fill=0 if fill is None else fill)

@@ -19,6 +19,7 @@ from jaxgraph._arguments import (
 )
 from jaxgraph._gather import checked_ids, take
 from jaxgraph._graph import Graph, as_graph
+from jaxgraph._linear_kernels import positions
 from jaxgraph._require import require
 from jaxgraph._status import all_ok
 
@@ -133,13 +134,13 @@ def _pack(graph: Graph, nodes: Any, edges: Any, sizes: Any, *, check: bool) -> d
     stays = (take(owners, senders, dummy) == edge_owners) & (edge_owners < dummy)
     is_padding = jnp.maximum(senders, receivers) == graph.max_nodes
     message = "edge {value} is not within one graph; sizes must follow the graph's node slots"
-    stays &= require(op, stays | is_padding, jnp.arange(graph.max_edges), message, check)
+    stays &= require(op, stays | is_padding, positions(senders), message, check)
     edge_owners = jnp.where(stays, edge_owners, dummy)
 
     is_real = owners < dummy
     new_ids, first_dummy = jnp.cumsum(is_real, dtype=dtype) - 1, is_real.sum(dtype=dtype)
     old_nodes = jnp.flatnonzero(
-        jnp.append(is_real, False), size=graph.max_nodes + 1, fill_value=graph.max_nodes
+        jnp.pad(is_real, (0, 1)), size=graph.max_nodes + 1, fill_value=graph.max_nodes
     )
     old_edges = jnp.argsort(edge_owners, stable=True)
     old_edges = jnp.where(take(stays, old_edges), old_edges, graph.max_edges)
@@ -174,7 +175,7 @@ def _unpack(
     max_nodes: int,
     check: bool,
 ) -> Graph:
-    op, positions = "from_jraph", jnp.arange(len(senders))
+    op, slots = "from_jraph", jnp.arange(len(senders))
     node_ends, nodes_fit = _checked_ends(op, "n_node", n_node, max_nodes, check)
     edge_ends, edges_fit = _checked_ends(op, "n_edge", n_edge, len(senders), check)
     num_nodes, num_edges = node_ends.max(initial=0), edge_ends.max(initial=0)
@@ -183,7 +184,7 @@ def _unpack(
     is_padded: Any = padded
     if padded is None:
         is_loop = (senders == nodes_before) & (receivers == nodes_before)
-        only_loops = (is_loop | (positions < edges_before) | (positions >= num_edges)).all()
+        only_loops = (is_loop | (slots < edges_before) | (slots >= num_edges)).all()
         blank = _all_zero(nodes, nodes_before) & _all_zero(edges, edges_before)
         several = (num_nodes - nodes_before > 1) & (num_edges - edges_before > 1)
         is_padded = (last > 0) & only_loops & (blank | several)
@@ -191,7 +192,7 @@ def _unpack(
         senders,
         receivers,
         jnp.where(is_padded, nodes_before, num_nodes),
-        mask=positions < jnp.where(is_padded, edges_before, num_edges),
+        mask=slots < jnp.where(is_padded, edges_before, num_edges),
         max_nodes=max_nodes,
         check=check,
     )

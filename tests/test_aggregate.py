@@ -317,6 +317,8 @@ def test_wide_rows_are_gathered_with_derivatives_and_checks(rng):
         rows = jg.gather(values, ids, batch_dims=1)
         assert_same(rows, jg.gather(values, ids, batch_dims=1, fill=0))
         check_grads(lambda values: jg.gather(values, ids, batch_dims=1) ** 2, (values,), order=2)
+        filled = jax.jit(lambda values, fill: jg.gather(values, ids[0], fill=fill) ** 2)
+        check_grads(filled, (values[0], jnp.arange(9.0)), order=2)
     with raises("gather: ids holds -1"):
         ready(jg.gather(np.ones((3, 16)), [0, -1]))
     assert jg.gather(np.ones((3, 16)), [0, -1, 4, 3], check=False).sum() == 16

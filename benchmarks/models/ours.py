@@ -32,13 +32,19 @@ def graphsage(
     seeds: np.ndarray, fanouts: Any, layers: Any, features: Any, labels: Any, **edges: Any
 ) -> Calls:
     adjacency = build(**edges).incoming()
-    trials = (jg.sample_blocks(jax.random.key(i), adjacency, seeds[i], fanouts) for i in range(4))
-    capacities = jg.fit_capacities(trials)
+
+    def trial(seed: int) -> Any:
+        batch = np.random.default_rng(seed).choice(len(labels), seeds.shape[1], replace=False)
+        return jg.sample_blocks(jax.random.key(seed), adjacency, batch, fanouts)
+
+    # Batches are drawn alike, so the spread of other batches is margin enough.
+    capacities = jg.fit_capacities(map(trial, range(100, 116)), margin=0)
 
     def loss(layers: Any, blocks: Any, features: Any, labels: Any, mean: Any) -> Any:
         hidden = jg.gather(features, blocks[0].node_ids)
         for (own, neighbors, bias), block in zip(layers, blocks, strict=True):
-            hidden = hidden[: block.num_seeds] @ own + mean(hidden, block) @ neighbors + bias
+            both = jnp.hstack([hidden[: block.num_seeds], mean(hidden, block)])
+            hidden = both @ jnp.vstack([own, neighbors]) + bias
             hidden = hidden if block is blocks[-1] else jax.nn.relu(hidden)
         return -jnp.take_along_axis(jax.nn.log_softmax(hidden), labels[:, None], 1).mean()
 

@@ -1,10 +1,11 @@
+from functools import partial
 from typing import Any
 
 import numpy as np
 from inputs import Inputs, Workload, big, power_law, seeded
 from numpy.random import Generator
 
-FEATURES, HIDDEN, CLASSES = 128, 256, 47
+FEATURES, CLASSES = 128, 47
 
 
 def block(rng: Generator, scale: float) -> Inputs:
@@ -31,10 +32,10 @@ def messages(job: str, target: float, edges: Any, gradient: bool) -> Workload:
     return Workload(job, target, make)
 
 
-def training(rng: Generator, scale: float) -> Inputs:
+def training(hidden: int, rng: Generator, scale: float) -> Inputs:
     """Three mean-SAGE layers. Each has a matrix for a node, one for its neighbors, and a bias."""
     graph = seeded(rng, big(rng, scale), 1024, fanouts=(15, 10, 5))
-    shapes = [(FEATURES, HIDDEN), (HIDDEN, HIDDEN), (HIDDEN, CLASSES)]
+    shapes = [(FEATURES, hidden), (hidden, hidden), (hidden, CLASSES)]
     layers = [
         [rng.normal(0, rows**-0.5, s).astype(np.float32) for s in [(rows, columns)] * 2 + [columns]]
         for rows, columns in shapes
@@ -50,4 +51,4 @@ WORKLOADS = {
     for job, target in [("aggregate", 4), ("spmm", 1)]
     for edges in (block, unsorted)
     for gradient in (False, True)
-} | {"graphsage_step": Workload("graphsage", 2, training)}
+} | {f"graphsage_{n}": Workload("graphsage", 2, partial(training, n)) for n in (64, 256)}

@@ -49,12 +49,12 @@ def wide_rows(rng, scale):
 
 
 def on_equal_distances(rng, scale):
-    """One, two or four neighbors, equally far, have dyadic weights."""
+    """One, two or four neighbors, equally far, have dyadic weights. Padding holds rubbish."""
     values, neighbors = on_neighbors(rng, scale)
     count = np.where(neighbors.count == 3, 2, neighbors.count)
     real = np.arange(4) < count[:, None]
     indices = np.where(real, neighbors.indices, len(values))
-    distances = np.where(real, rng.integers(3, size=(len(count), 1)), np.inf)
+    distances = np.where(real, rng.integers(3, size=(len(count), 1)), -7.0)
     return values, jg.Neighbors(indices, distances, count, neighbors.status)
 
 
