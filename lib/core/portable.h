@@ -100,6 +100,15 @@ JG_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+// How many independent items a thread overlaps. A GPU overlaps its threads instead.
+JG_INLINE constexpr int lanes([[maybe_unused]] int on_cpu) {
+#ifdef __CUDA_ARCH__
+  return 1;
+#else
+  return on_cpu;
+#endif
+}
+
 // The first i in [begin, end) where `holds(i)`, or `end`. Once true, `holds` must stay true.
 template <class Predicate>
 JG_INLINE int64_t first_where(int64_t begin, int64_t end, Predicate holds) {

@@ -17,6 +17,9 @@ namespace jg {
 
 class Executor {
  public:
+  // Whether threads are so many and so slow that one long row is worth sharing among them.
+  static constexpr bool kSplitsRows = false;
+
   Executor(const Schedule& schedule, int threads) : team_(schedule, threads) {}
 
   // Uninitialized, and valid until the innermost live scope() ends.

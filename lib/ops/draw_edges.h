@@ -8,6 +8,7 @@
 // One that looks into rows to decide also has
 //   Row narrow(slot, row)                       the part of the row that the others are given
 //   void expect(row, stage)                     prefetches for a row whose turn is coming
+//   void prepare(ex, picks)                     loops of its own, between counting and picking
 //   int64_t cost                                nanoseconds to pick for a seed
 #pragma once
 
@@ -37,8 +38,16 @@ struct Hop {
   const int64_t* starts;  // Where each seed's edges begin in the window, and where the last end.
 };
 
+// The seeds of a hop, once their edges are counted.
+struct Picks {
+  Window frontier;
+  const Row* rows;
+  const int64_t *counts, *starts;
+  int64_t* positions;  // From `starts[i]` on, the `out` of the i-th seed.
+};
+
 // What a picker is about to do with a row. What it reads through edge ids takes two fetches.
-enum class Stage { kNarrow, kReadIds, kCount, kPick };
+enum class Stage { kNarrow, kIdsToCount, kCount, kIdsToPick, kPick };
 
 template <class Picker>
 constexpr bool kLooksIntoRows = requires { &Picker::narrow; };
@@ -55,7 +64,7 @@ int64_t picking_cost(const Picker& picker) {
 template <class Picker>
 JG_INLINE void look_ahead(const Picker& picker, const Row* rows, int64_t left, Stage stage) {
   if constexpr (kLooksIntoRows<Picker>) {
-    if (left > 6) picker.expect(rows[6], Stage::kReadIds);
+    if (left > 8) picker.expect(rows[8], stage == Stage::kPick ? Stage::kIdsToPick : Stage::kIdsToCount);
     if (left > 2) picker.expect(rows[2], stage);
   }
 }
@@ -116,6 +125,10 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
         after->written = out.capacity.fit(after->needed, out.needed);
         starts[frontier.size.get()] = after->added = after->written - before->written;
       });
+
+  if constexpr (kLooksIntoRows<Picker>) {
+    picker.prepare(ex, {frontier, seed_rows, counts, starts, positions});
+  }
 
   // Long rows that are taken whole are spread over threads edge by edge.
   const bool spread = picker.most < 0 || picker.most > 1024;

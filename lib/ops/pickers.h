@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/edge_values.h"
+#include "core/race.h"
 #include "core/subset.h"
 #include "core/weighted.h"
 #include "ops/draw_edges.h"
@@ -49,26 +50,28 @@ struct Past {
   }
 };
 
-// The random bits of layer-neighbor sampling (LABOR; Balin and Çatalyürek, 2023) belong to the
-// neighbor, so seeds tend to agree on whom they draw. An edge that may repeat a neighbor gets bits
-// of its own: those of one row are then independent, and its draws have the usual distribution.
+// The random bits of each edge in a race. In layer-neighbor sampling (LABOR; Balin and Çatalyürek,
+// 2023) they belong to the neighbor, so seeds tend to agree on whom they draw. An edge that may
+// repeat a neighbor keeps bits of its own: those of one row are then independent, and its draws
+// have the usual distribution.
 template <class Id>
-struct NeighborBits {
-  static constexpr int kWords = 128;
+struct RaceBits {
+  static constexpr int kFilterWords = 32;
 
-  const Id* neighbors;
-  Random shared, own;
+  Random own, shared;
   int64_t begin;
-  uint64_t* seen;  // A cleared Bloom filter, or null for a sorted row.
+  const Id* neighbors;  // Null if no bits are shared.
+  uint64_t* seen;       // A cleared Bloom filter, or null for a sorted row.
 
   JG_INLINE uint64_t operator()(int64_t p) const {
+    if (!neighbors) return own.bits(p - begin);
     const Id neighbor = neighbors[p];
     bool repeat = p > begin && neighbors[p - 1] == neighbor;
     if (seen) {
       const uint32_t hash = mix32(static_cast<uint32_t>(neighbor));
       const uint64_t marks = uint64_t{1} << (hash >> 26) | uint64_t{1} << (hash >> 20 & 63);
-      repeat = (seen[hash % kWords] & marks) == marks;
-      seen[hash % kWords] |= marks;
+      repeat = (seen[hash % kFilterWords] & marks) == marks;
+      seen[hash % kFilterWords] |= marks;
     }
     return repeat ? own.bits(p - begin) : shared.bits(neighbor);
   }
@@ -79,6 +82,7 @@ struct NeighborBits {
 template <class Id>
 struct SelectivePicker {
   static constexpr int kWeightsAhead = 48;
+  static constexpr int kLongestShortRow = 256, kLeg = 64;
 
   EdgeWeights<Id> weights;
   Past<Id> past;
@@ -88,6 +92,7 @@ struct SelectivePicker {
   int64_t most = 0, cost = 0;
 
   bool is_uniform() const { return weights.all_one() && !past.edge_times.given() && !shared; }
+  JG_INLINE bool reads_whole_rows() const { return weights.values.given || shared; }
   JG_INLINE UniformPicker uniform() const { return {stream, most, replace}; }
 
   JG_INLINE Row narrow(int64_t slot, Row row) const { return past(slot, row); }
@@ -99,15 +104,19 @@ struct SelectivePicker {
       for (int quarter = 1; quarter < 4; ++quarter) {
         prefetch(past.edge_times.words.address(row.begin + row.degree * quarter / 4));
       }
-    } else if (stage == Stage::kReadIds) {
-      const bool reads_ids = !weights.all_one() && rows.edge_ids.given;
-      const int64_t reach = weights.values.given || shared ? 2 * kWeightsAhead : 1;
-      for (int64_t j = 0; j < std::min(row.degree + 15, reach); j += 16) {
-        const int64_t p = row.begin + std::min(j, row.degree);
-        if (reads_ids) prefetch(rows.edge_ids.address(p));
+    } else if (stage == Stage::kIdsToCount) {
+      if (weights.all_one() || !rows.edge_ids.given) return;
+      prefetch(rows.edge_ids.address(row.begin));
+      prefetch(rows.edge_ids.address(row.begin + std::min<uint64_t>(row.degree, most)));
+    } else if (stage == Stage::kIdsToPick) {
+      // A fixed number of fetches, some of them the same, costs less than a mispredicted loop.
+      for (int line = 0; line < 5; ++line) {
+        const int64_t p = row.begin + std::min<int64_t>(16 * line, row.degree);
+        if (!weights.all_one() && rows.edge_ids.given) prefetch(rows.edge_ids.address(p));
         if (shared) prefetch(rows.indices.data + p);
       }
     } else if (weights.values.given) {
+      if (stage == Stage::kPick && !replace && row.degree <= most) return;
       const int64_t reach = stage == Stage::kPick || most < 0 ? kWeightsAhead : replace ? 1 : most;
       for (int64_t j = 0; j < std::min(row.degree, reach); ++j) weights.expect(row.begin + j);
     }
@@ -125,10 +134,52 @@ struct SelectivePicker {
     return !recent && (most < 0 || !replace) && count == row.degree;
   }
 
+  JG_INLINE bool few_distinct() const {
+    return reads_whole_rows() && !replace && in_range(most - 1, LowestWords::kLongestList);
+  }
+
+  // A hub's race is split into legs for many threads, so that the others do not wait for one.
+  JG_INLINE bool splits_race(Row row, int64_t count) const {
+    return Executor::kSplitsRows && row.degree > kLongestShortRow && count == most && few_distinct();
+  }
+
+  void prepare(Executor& ex, Picks picks) const {
+    if (!Executor::kSplitsRows || !few_distinct()) return;
+    const SelectivePicker picker = *this;
+    const Count seeds = picks.frontier.size;
+    const auto leaders = [=] JG_HD(int64_t i) -> SharedLowestWords {
+      return {reinterpret_cast<uint64_t*>(picks.positions + picks.starts[i]),
+              picks.starts[i + 1] - picks.starts[i]};
+    };
+    int64_t* first_legs = ex.scratch<int64_t>(seeds.bound + 1);
+    int64_t* legs = ex.scratch<int64_t>(1);
+    ex.scan(
+        seeds,
+        [=] JG_HD(int64_t i) -> int64_t {
+          if (!picker.splits_race(picks.rows[i], picks.counts[i]) || !leaders(i).size) return 0;
+          return divide_up(picks.rows[i].degree, kLeg);
+        },
+        [=] JG_HD(int64_t i, int64_t before, int64_t own) {
+          first_legs[i] = before;
+          if (own) LowestWords{leaders(i).words, leaders(i).size}.clear();
+        },
+        [=] JG_HD(int64_t total) { *legs = first_legs[seeds.get()] = total; });
+    const int64_t most_legs = seeds.bound * (weights.rows.indices.size / kLeg + 1);
+    for_each_in_segments(
+        ex, first_legs, seeds, Count(most_legs, legs),
+        [=] JG_HD(int64_t i, int64_t leg, int64_t) {
+          const Row row = picks.rows[i];
+          picker.race(*picks.frontier.begin + i, row, leg * kLeg,
+                      std::min((leg + 1) * kLeg, row.degree), nullptr, leaders(i));
+        },
+        6 * kLeg);
+  }
+
   JG_INLINE void pick(int64_t slot, Row row, int64_t count, int64_t room, int64_t* out) const {
     if (room == 0) return;
     if (recent || count != most) return take_in_order(row, room, out);
-    if (!weights.values.given && !shared) {
+    if (splits_race(row, count)) return end_race(row, {reinterpret_cast<uint64_t*>(out), room});
+    if (!reads_whole_rows()) {
       // A uniform draw that happens to avoid the excluded edges is uniform over the others.
       uniform().pick(slot, row, count, room, out);
       if (weights.all_one()) return;
@@ -137,28 +188,51 @@ struct SelectivePicker {
       if (allowed) return;
     }
     const Random random = stream->fork(slot).aside();
-    const auto weight = [&](int64_t p) {
-      if (weights.values.given && p + kWeightsAhead < row.end()) weights.expect(p + kWeightsAhead);
-      return weights(p);
-    };
-    if (replace) {
-      draw_with_replacement(random, row, weight, room, out);
-    } else if (shared) {
-      uint64_t seen[NeighborBits<Id>::kWords];
-      for (int i = 0; !sorted && i < NeighborBits<Id>::kWords; ++i) seen[i] = 0;
-      const NeighborBits<Id> bits{weights.rows.indices.data, *shared, random, row.begin,
-                                  sorted ? nullptr : seen};
-      if (!weights.all_one()) return race(bits, row, weight, room, out);
-      const auto one = [](int64_t) { return 1.0; };
-      draw_without_replacement<EqualFinishTime>(bits, row, one, room, out);
-    } else {
-      race([&](int64_t p) { return random.bits(p - row.begin); }, row, weight, room, out);
+    const auto weight = [&](int64_t p) { return weight_in_turn(row, p); };
+    if (replace) return draw_with_replacement(random, row, weight, room, out);
+
+    // Running sums are the faster way while repeats are rare. A race makes the other draws.
+    int64_t found = 0, finishers[LowestWords::kLongestList];
+    if (!shared && few_distinct() && row.degree <= kLongestShortRow) {
+      found = draw_distinct<kLongestShortRow>(random.aside(), row, weight, room, out);
+      if (found == room) return;
+    }
+    uint64_t seen[RaceBits<Id>::kFilterWords];
+    const bool filtered = shared && !sorted && row.degree <= kLongestShortRow;
+    for (int i = 0; filtered && i < RaceBits<Id>::kFilterWords; ++i) seen[i] = 0;
+    const LowestWords leaders{reinterpret_cast<uint64_t*>(found ? finishers : out), room};
+    leaders.clear();
+    race(slot, row, 0, row.degree, filtered ? seen : nullptr, leaders);
+    end_race(row, leaders);
+    for (int64_t i = 0, earlier = found; earlier && found < room && i < room; ++i) {
+      bool fresh = true;
+      for (int64_t j = 0; j < earlier; ++j) fresh &= out[j] != finishers[i];
+      out[found] = finishers[i];
+      found += fresh;
     }
   }
 
-  template <class Bits, class Weight>
-  JG_INLINE static void race(Bits bits, Row row, Weight weight, int64_t room, int64_t* out) {
-    draw_without_replacement<FinishTime>(bits, row, weight, room, out);
+  JG_INLINE double weight_in_turn(Row row, int64_t p) const {
+    if (weights.values.given && p + kWeightsAhead < row.end()) {
+      weights.expect(p + kWeightsAhead);
+      if (weights.rows.edge_ids.given) prefetch(weights.rows.edge_ids.address(p + 3 * kWeightsAhead));
+    }
+    return weights(p);
+  }
+
+  // An unsorted row shares bits only if it has a filter, in `seen`, to tell which edges may.
+  template <class Leaders>
+  JG_INLINE void race(int64_t slot, Row row, int64_t begin, int64_t end, uint64_t* seen,
+                      const Leaders& leaders) const {
+    const Id* neighbors = shared && (sorted || seen) ? weights.rows.indices.data : nullptr;
+    const RaceBits<Id> bits{stream->fork(slot).aside(), shared ? *shared : Random{}, row.begin,
+                            neighbors, seen};
+    if (weights.all_one()) {
+      run_race<EqualFinishTime>(row, begin, end, bits, [](int64_t) { return 1.0; }, leaders);
+    } else {
+      const auto weight = [&](int64_t p) { return weight_in_turn(row, p); };
+      run_race<FinishTime>(row, begin, end, bits, weight, leaders);
+    }
   }
 
   // The first edges that may be drawn, or under `recent` the last, newest first.

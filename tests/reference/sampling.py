@@ -17,9 +17,11 @@ def may_repeat(neighbors, is_sorted):
     """Whether each neighbor came before; in an unsorted row, by a Bloom filter's account."""
     if is_sorted:
         return [neighbor in neighbors[max(j - 1, 0) : j] for j, neighbor in enumerate(neighbors)]
+    if len(neighbors) > 256:
+        return [True] * len(neighbors)
     seen, repeats = set(), []
     for word in map(mix32, neighbors):
-        marks = {(word % 128, word >> 26), (word % 128, word >> 20 & 63)}
+        marks = {(word % 32, word >> 26), (word % 32, word >> 20 & 63)}
         repeats.append(marks <= seen)
         seen |= marks
     return repeats
@@ -60,7 +62,11 @@ class Relation:
         if strategy == "labor":
             for j, repeat in enumerate(may_repeat([other for other, _ in row], self.sorted)):
                 bits[j] = bits[j] if repeat else shared.bits(row[j][0])
-        return [row[j] for j in weighted.without_replacement(bits, weights, fanout)]
+        drawn = []
+        if self.weights and strategy != "labor" and len(row) <= 256 and fanout <= 32:
+            drawn = weighted.with_replacement(random.aside(), weights, 4 * fanout)
+        drawn += weighted.without_replacement(bits, weights, fanout)
+        return [row[j] for j in list(dict.fromkeys(drawn))[:fanout]]
 
 
 def expand_types(
