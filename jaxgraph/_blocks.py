@@ -6,7 +6,7 @@ import jax
 
 from jaxgraph._graph import Graph
 from jaxgraph._results import Subgraph
-from jaxgraph._status import Checked, pytree
+from jaxgraph._status import Checked, pytree, static
 
 Relation = tuple[str, str, str]
 """(sender type, name, receiver type)."""
@@ -28,11 +28,13 @@ class Block(Subgraph):
       indptr: `[num_seeds + 1]`, where each seed's edges begin. None after several hops.
       owners: for each slot of `node_ids`, which of the caller's seeds it was sampled for; padding
         is the number of those seeds. None unless the sample is disjoint.
+      direction: that of the adjacency: "in" if the seeds are receivers, "out" if they are senders.
     """
 
     seed_mask: jax.Array
     indptr: jax.Array | None
     owners: jax.Array | None = None
+    direction: str = static(default="in")
 
     @property
     def num_seeds(self) -> int:

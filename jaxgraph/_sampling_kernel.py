@@ -144,6 +144,7 @@ def _block(schema: Schema, sources: list[Source], out: dict[str, Any]) -> Block:
         out["seed_mask"],
         out.get("indptr"),
         out.get(_nth("owners", listed)),
+        sources[0].adjacency.direction,
     )
 
 

@@ -113,7 +113,7 @@ struct EqualFinishTime {
 template <class Time, class Bits, class Weight, class Leaders>
 JG_INLINE void run_race(Row row, int64_t begin, int64_t end, const Bits& bits, const Weight& weight,
                         const Leaders& leaders) {
-  constexpr int kHeat = lanes(16);
+  constexpr int kHeat = overlapped(16);
   const uint64_t place_mask = low_bits(bits_for(row.degree));
   for (int64_t first = begin; first < end; first += kHeat) {
     // Each loop is free of branches on the data, so that its loads and divisions overlap.

@@ -48,7 +48,7 @@ struct RunningSums {
   // position whose sum is above a random share of the total.
   template <class Weight, class Take>
   JG_INLINE void draw(Random random, const Weight& weight, Take take) const {
-    constexpr int kLanes = lanes(8);
+    constexpr int kLanes = overlapped(8);
     for (int64_t first = 0;; first += kLanes) {
       double targets[kLanes];
       int64_t found[kLanes] = {};

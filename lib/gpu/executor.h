@@ -25,7 +25,8 @@ class Executor {
   template <class F>
   void for_each(Count count, F f, int64_t = 1) {
     const int64_t blocks = blocks_for(count.bound, kThreads);
-    gpu::launch<kThreads>(stream, blocks, kThreads, [=] JG_DEVICE() {
+    const int64_t warps = divide_up(std::clamp<int64_t>(count.bound, 1, int{kThreads}), gpu::kWarp);
+    gpu::launch<kThreads>(stream, blocks, static_cast<int>(warps) * gpu::kWarp, [=] JG_DEVICE() {
       const int64_t n = count.get(), first = gpu::block_index() * kThreads + gpu::thread_index();
       for (int64_t i = first; i < n; i += blocks * kThreads) f(i);
     });
@@ -65,6 +66,18 @@ class Executor {
       if (gpu::block_index() == blocks - 1 && gpu::thread_index() == 0) finish(sum);
     });
   }
+
+  template <class Keep, class Emit, class Finish>
+  void compact(Count count, Keep keep, Emit emit, Finish finish) {
+    scan(
+        count, [=] JG_HD(int64_t i) -> int64_t { return keep(i); },
+        [=] JG_HD(int64_t i, int64_t place, int64_t kept) {
+          if (kept) emit(i, place);
+        },
+        finish);
+  }
+
+  bool surely_zero(Count count) const { return count.bound <= 0; }
 
   // Items that are left out get a bit above the key's, and so sort last.
   template <class Key>

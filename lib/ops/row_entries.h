@@ -6,9 +6,9 @@
 
 namespace jg {
 
-// Calls `f(row, position)` for each entry, and reports a bad indptr.
-template <class Id, class F>
-void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
+// The entries that belong to rows: none, if indptr is bad.
+template <class Id>
+Count count_entries(Executor& ex, const Rows<Id>& rows) {
   int64_t* used = ex.scratch<int64_t>(1);
   once(ex, [=] JG_HD() {
     if (rows.indptr[0] != 0) rows.bad_indptr.report(rows.indptr[0]);
@@ -18,7 +18,13 @@ void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
     const Row row = rows.row(r);
     if (row.begin != rows.indptr[r] || row.end() != rows.indptr[r + 1]) atomic_store(used, 0);
   });
-  for_each_in_segments(ex, rows.indptr, rows.num_rows, Count(rows.indices.size, used),
+  return {rows.indices.size, used};
+}
+
+// Calls `f(row, position)` for each entry, and reports a bad indptr.
+template <class Id, class F>
+void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
+  for_each_in_segments(ex, rows.indptr, rows.num_rows, count_entries(ex, rows),
                        [=] JG_HD(int64_t row, int64_t, int64_t position) { f(row, position); });
 }
 

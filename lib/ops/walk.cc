@@ -177,7 +177,7 @@ struct Walks {
   }
 
   JG_INLINE void run(const Rules rules, int64_t next, int64_t end) const {
-    constexpr int kLanes = lanes(64);
+    constexpr int kLanes = overlapped(64);
     Walker walkers[kLanes];
     for (int busy = 0; busy || next < end;) {
       while (busy < kLanes && next < end) busy += start(rules, walkers[busy], next++);
