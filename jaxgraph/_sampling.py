@@ -56,7 +56,8 @@ def sample_neighbors(
         fanout takes all, and needs `max_edges`.
       replace: draws `fanout` edges independently instead, for each seed that has any.
       weights: one for each edge id; finite, and zero or more. Each draw is in proportion to weight
-        among the edges left. Only the weights in the seeds' rows are read and checked.
+        among the edges left. Only the weights in the seeds' rows are read and checked. With an
+        adjacency from `index_by_weight` instead, a draw does not read the whole row.
       exclude: edge ids, or padding. These edges, like those of weight zero, are never drawn and do
         not count towards the degree.
       times: `[S]`, or one for all seeds, with an adjacency from `index_by_time`. Only edges
@@ -224,17 +225,18 @@ def _as_sources(op: str, adjacency: Any, weights: Any, exclude: Any) -> tuple[Sc
         values = as_weights(op, values, source.adjacency.max_edges, part_name("weights", relation))
         if ids is not None:
             ids = as_ids(op, part_name("exclude", relation), ids, ndim=None)
-        sources.append(Source(source.adjacency, values, ids, source.edge_times))
+        sources.append(source._replace(weights=values, exclude=ids))
     return schema, sources
 
 
 def _unwrap(op: str, given: Any) -> Source:
     if isinstance(given, TemporalAdjacency):
         require_table(op, as_adjacency(op, given.adjacency), given.times)
-        return Source(given.adjacency, None, None, given.times)
+        return Source(given.adjacency, edge_times=given.times)
     if isinstance(given, WeightedAdjacency):
-        return Source(as_adjacency(op, given.adjacency), given.weights, None, None)
-    return Source(as_adjacency(op, given), None, None, None)
+        require_table(op, as_adjacency(op, given.adjacency), given.thresholds)
+        return Source(given.adjacency, given.weights, given.thresholds)
+    return Source(as_adjacency(op, given))
 
 
 def _check_options(options: Options, sources: list[Source], timed: bool) -> None:

@@ -22,9 +22,10 @@ class Source(NamedTuple):
     """The arrays of one relation."""
 
     adjacency: Adjacency
-    weights: Any
-    exclude: Any
-    edge_times: Any
+    weights: Any = None
+    thresholds: Any = None
+    exclude: Any = None
+    edge_times: Any = None
 
 
 class Options(NamedTuple):
@@ -111,10 +112,10 @@ def _relation_operands(sources: list[Source]) -> tuple[dict[str, Any], dict[str,
         integral=tuple(is_integral(source.edge_times) for source in sources),
         edge_id_types=" ".join(edge_id_type(source.adjacency).name for source in sources),
     )
-    for r, (adjacency, weights, exclude, edge_times) in enumerate(sources):
-        arrays, sizes = row_operands(adjacency)
-        arrays.update(weights=weights, exclude=exclude, edge_times=edge_times, status=None)
-        arrays["indices"] = adjacency.indices.astype(id_type(sources))
+    for r, source in enumerate(sources):
+        arrays, sizes = row_operands(source.adjacency)
+        arrays.update(source._asdict(), adjacency=None, status=None)
+        arrays["indices"] = source.adjacency.indices.astype(id_type(sources))
         operands.update({_nth(name, r): array for name, array in arrays.items()})
         attributes.update({_nth(name, r): size for name, size in sizes.items()})
     return operands, attributes

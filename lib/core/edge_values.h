@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/graph.h"
-#include "core/random.h"
+#include "core/weighted.h"
 
 namespace jg {
 
@@ -50,6 +50,7 @@ struct EdgeWeights {
   Ids values;  // Floats, by edge id.
   Fault bad_weight;
   IdSet excluded;
+  Thresholds thresholds;
 
   JG_INLINE bool all_one() const { return !values.given && !excluded.slots; }
 
@@ -65,9 +66,37 @@ struct EdgeWeights {
     return 0;
   }
 
+  JG_INLINE void read(int64_t first, int n, double* out) const {
+    if (values.given && rows.edge_ids.given && !excluded.slots) {
+      const bool sound = values.wide ? gather<double>(first, n, out) : gather<float>(first, n, out);
+      if (sound) return;
+    } else if (values.given) {
+      for (int j = 0; rows.edge_ids.given && j < n; ++j) expect(first + j);
+    }
+    for (int j = 0; j < n; ++j) out[j] = (*this)(first + j);
+  }
+
   JG_INLINE void expect(int64_t position) const {
     const uint64_t e = rows.edge_ids.given ? rows.edge_ids[position] : position;
     prefetch(values.address(std::min<uint64_t>(e, values.size)));
+  }
+
+ private:
+  // Each load misses the cache, and the fewer instructions stand between, the more of them overlap.
+  // False if an id or a weight needs a closer look.
+  template <class Float>
+  JG_INLINE bool gather(int64_t first, int n, double* out) const {
+    const auto from = [&](const auto* ids) {
+      for (int j = 0; j < n; ++j) {
+        if (!in_range(ids[j], values.size)) return false;
+        out[j] = static_cast<const Float*>(values.data)[ids[j]];
+        if (bit_cast<uint64_t>(out[j]) >= uint64_t{2047} << 52) return false;
+      }
+      return true;
+    };
+    const void* ids = rows.edge_ids.address(first);
+    return rows.edge_ids.wide ? from(static_cast<const int64_t*>(ids))
+                              : from(static_cast<const int32_t*>(ids));
   }
 };
 

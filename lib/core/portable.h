@@ -11,9 +11,11 @@
 #define JG_HD __host__ __device__
 #define JG_INLINE __host__ __device__ __forceinline__
 #define JG_COLD JG_INLINE
+#define JG_RARE JG_INLINE
 #else
 #define JG_HD
 #define JG_COLD inline __attribute__((cold, noinline))
+#define JG_RARE __attribute__((noinline))
 #define JG_INLINE inline __attribute__((always_inline))
 #endif
 
@@ -120,14 +122,17 @@ JG_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-// How many independent items a thread overlaps. A GPU overlaps its threads instead.
-JG_INLINE constexpr int overlapped([[maybe_unused]] int on_cpu) {
+// A size of a thread's own working memory, which on a GPU has to be small.
+JG_INLINE constexpr int by_device([[maybe_unused]] int on_cpu, [[maybe_unused]] int on_gpu) {
 #ifdef __CUDA_ARCH__
-  return 1;
+  return on_gpu;
 #else
   return on_cpu;
 #endif
 }
+
+// How many independent items a thread overlaps. A GPU overlaps its threads instead.
+JG_INLINE constexpr int overlapped(int on_cpu) { return by_device(on_cpu, 1); }
 
 // The hardware follows a long row by itself, once it has begun.
 template <class T>

@@ -3,8 +3,8 @@
 // so every device gives the same bits.
 #pragma once
 
-#include "core/graph.h"
 #include "core/heap.h"
+#include "core/weighted.h"
 
 namespace jg {
 
@@ -115,31 +115,36 @@ JG_INLINE void run_race(Row row, int64_t begin, int64_t end, const Bits& bits, c
                         const Leaders& leaders) {
   constexpr int kHeat = overlapped(16);
   const uint64_t place_mask = low_bits(bits_for(row.degree));
-  for (int64_t first = begin; first < end; first += kHeat) {
-    // Each loop is free of branches on the data, so that its loads and divisions overlap.
-    Time times[kHeat];
-    uint64_t words[kHeat];
-    int n = 0;
-    const uint64_t bar = leaders.highest() | place_mask;
-    for (int64_t j = first, stop = std::min(first + kHeat, end); j < stop; ++j) {
-      const double own = weight(row.begin + j);
-      const Time time = Time::of(bits(row.begin + j), own);
-      times[n] = time;
-      words[n] = j;
-      n += (own > 0) & (time.at_least() <= bar);
+  for_each_batch(row.begin + begin, row.begin + end, weight, [&](int64_t p, int size, auto own) {
+    for (int first = 0; first < size; first += kHeat) {
+      // Each loop is free of branches on the data, so that its loads and divisions overlap.
+      Time times[kHeat];
+      uint64_t words[kHeat];
+      int n = 0;
+      const uint64_t bar = leaders.highest() | place_mask;
+      for (int j = first, stop = std::min(first + kHeat, size); j < stop; ++j) {
+        const Time time = Time::of(bits(p + j), own[j]);
+        times[n] = time;
+        words[n] = p + j - row.begin;
+        n += (own[j] > 0) & (time.at_least() <= bar);
+      }
+      for (int i = 0; i < n; ++i) words[i] |= times[i].exactly() & ~place_mask;
+      for (int i = 0; i < n; ++i) leaders.add(words[i]);
     }
-    for (int i = 0; i < n; ++i) words[i] |= times[i].exactly() & ~place_mask;
-    for (int i = 0; i < n; ++i) leaders.add(words[i]);
-  }
+  });
 }
 
-// Replaces the leaders' words by their positions, the winner first.
-JG_INLINE void end_race(Row row, const LowestWords& leaders) {
+// Replaces the leaders' words by their positions, the winner first. Returns how many finished.
+JG_INLINE int64_t end_race(Row row, const LowestWords& leaders) {
   const uint64_t place_mask = low_bits(bits_for(row.degree));
   leaders.sort();
+  int64_t finished = 0;
   for (int64_t j = 0; j < leaders.size; ++j) {
-    leaders.words[j] = row.begin + std::min<uint64_t>(leaders.words[j] & place_mask, row.degree - 1);
+    const uint64_t word = leaders.words[j];
+    finished += word != ~uint64_t{0};
+    leaders.words[j] = row.begin + std::min<uint64_t>(word & place_mask, row.degree - 1);
   }
+  return finished;
 }
 
 }  // namespace jg

@@ -17,8 +17,8 @@ namespace jg {
 
 class Executor {
  public:
-  // Whether threads are so many and so slow that one long row is worth sharing among them.
-  static constexpr bool kSplitsRows = false;
+  // A thread's share of a row that is so long that several threads read it.
+  static constexpr int kLeg = 8192;
 
   Executor(const Schedule& schedule, int threads) : team_(schedule, threads) {}
 

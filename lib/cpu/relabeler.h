@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "ops/hash_relabeler.h"
+#include "cpu/bucket_relabeler.h"
 
 namespace jg {
 
@@ -32,13 +32,15 @@ struct StampTable {
   }
 };
 
-// Has the methods of HashRelabeler, and hands it the id spaces that are too large for a table.
+// Has the methods of HashRelabeler, and gives way to buckets where the id space is too large for a
+// table, or where there are threads enough to repay their threefold work.
 template <class Id>
 class Relabeler {
  public:
   Relabeler(Executor& ex, int64_t num_ids, int64_t most) : ex_(ex), num_ids_(num_ids) {
-    if (num_ids > StampTable::kMostIds || most > INT32_MAX) {
-      hashed_ = std::make_unique<HashRelabeler<Id>>(ex, num_ids, most);
+    const bool parallel = ex.threads() >= 6 && most >= 1 << 17;
+    if (num_ids > StampTable::kMostIds || most > INT32_MAX || parallel) {
+      buckets_ = std::make_unique<BucketRelabeler<Id>>(ex, num_ids, most);
     } else {
       base_ = table_->reserve(num_ids + 1, most + 1);
       stamps_ = reinterpret_cast<uint32_t*>(table_->block.data);
@@ -46,14 +48,14 @@ class Relabeler {
   }
 
   void pin(const Id* ids, Count size) {
-    if (hashed_) return hashed_->pin(ids, size);
+    if (buckets_) return buckets_->pin(ids, size);
     for (int64_t slot = size.get() - 1; slot >= 0; --slot) {
       if (in_range(ids[slot], num_ids_)) stamps_[ids[slot]] = base_ + static_cast<uint32_t>(slot);
     }
   }
 
   const int64_t* extend(Id* ids, Window window, Span<Id> listed, const int64_t* known) {
-    if (hashed_) return hashed_->extend(ids, window, listed, known);
+    if (buckets_) return buckets_->extend(ids, window, listed, known);
     constexpr int kAhead = 24;
     ids += *window.begin;
     uint32_t* const stamps = stamps_;
@@ -81,7 +83,7 @@ class Relabeler {
  private:
   Executor& ex_;
   int64_t num_ids_;
-  std::unique_ptr<HashRelabeler<Id>> hashed_;
+  std::unique_ptr<BucketRelabeler<Id>> buckets_;
   Lease<StampTable> table_;
   uint32_t* stamps_ = nullptr;
   uint32_t base_ = 0;

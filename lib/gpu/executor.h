@@ -12,7 +12,7 @@ namespace jg {
 class Executor {
  public:
   static constexpr int kThreads = 256;
-  static constexpr bool kSplitsRows = true;
+  static constexpr int kLeg = 64;
 
   Executor(gpu::Stream stream, Arena& arena) : stream(stream), arena(arena) {}
 

@@ -4,12 +4,12 @@
 //   int64_t most                                the most that a seed can get, or -1 for no bound
 //   int64_t count(slot, row)                    how many the seed in `slot` gets
 //   bool takes_all(row, count)                  whether those are its whole row, in order
-//   void pick(slot, row, count, room, out)      otherwise, the first `room` of their positions
+//   void pick(slot, row, room, out)             otherwise, `room` positions: the count, unless cut
 // One that looks into rows to decide also has
 //   Row narrow(slot, row)                       the part of the row that the others are given
+//   void prepare(ex, frontier, rows)            loops of its own, between narrowing and counting
 //   void expect(row, stage)                     prefetches for a row whose turn is coming
-//   void prepare(ex, picks)                     loops of its own, between counting and picking
-//   int64_t cost                                nanoseconds to pick for a seed
+//   int64_t cost(stage)                         nanoseconds for a seed
 #pragma once
 
 #include "core/graph.h"
@@ -38,41 +38,15 @@ struct Hop {
   const int64_t* starts;  // Where each seed's edges begin in the window, and where the last end.
 };
 
-// The seeds of a hop, once their edges are counted.
-struct Picks {
-  Window frontier;
-  const Row* rows;
-  const int64_t *counts, *starts;
-  int64_t* positions;  // From `starts[i]` on, the `out` of the i-th seed.
-};
-
-// What a picker is about to do with a row. What it reads through edge ids takes two fetches.
-enum class Stage { kNarrow, kIdsToCount, kCount, kIdsToPick, kPick };
+enum class Stage { kNarrow, kCount, kPick };
 
 template <class Picker>
 constexpr bool kLooksIntoRows = requires { &Picker::narrow; };
 
-template <class Picker>
-int64_t picking_cost(const Picker& picker) {
-  if constexpr (kLooksIntoRows<Picker>) {
-    return picker.cost;
-  } else {
-    return 0;
-  }
-}
-
-template <class Picker>
-JG_INLINE void look_ahead(const Picker& picker, const Row* rows, int64_t left, Stage stage) {
-  if constexpr (kLooksIntoRows<Picker>) {
-    if (left > 8) picker.expect(rows[8], stage == Stage::kPick ? Stage::kIdsToPick : Stage::kIdsToCount);
-    if (left > 2) picker.expect(rows[2], stage);
-  }
-}
-
-// Finds the rows of the `n` seeds from slot `first` on, and counts the edges that each gets.
+// Finds the rows of the `n` seeds from slot `first` on, and counts their edges if that is quick.
 template <class Id, class Picker>
-JG_INLINE void count_edges(const Rows<Id>& rows, const Id* nodes, const Picker& picker,
-                           int64_t first, int64_t n, Row* seed_rows, int64_t* counts) {
+JG_INLINE void find_rows(const Rows<Id>& rows, const Id* nodes, const Picker& picker, int64_t first,
+                         int64_t n, Row* seed_rows, int64_t* counts) {
   constexpr int kAhead = 16;
   const Id* own = nodes + first;
   for (int64_t i = 0; i < n; ++i) {
@@ -85,11 +59,28 @@ JG_INLINE void count_edges(const Rows<Id>& rows, const Id* nodes, const Picker& 
       if (i + 8 < n) picker.expect(seed_rows[i + 8], Stage::kNarrow);
       seed_rows[i] = picker.narrow(first + i, seed_rows[i]);
     }
-    for (int64_t i = 0; i < n; ++i) {
-      look_ahead(picker, seed_rows + i, n - i, Stage::kCount);
-      counts[i] = picker.count(first + i, seed_rows[i]);
-    }
   }
+}
+
+template <class Picker>
+JG_INLINE void look_ahead(const Picker& picker, const Row* rows, int64_t left, Stage stage) {
+  if constexpr (kLooksIntoRows<Picker>) {
+    if (left > 4) picker.expect(rows[4], stage);
+  }
+}
+
+template <class Picker>
+void count_in_rows(Executor& ex, const Picker& picker, Window frontier, const Row* rows,
+                   int64_t* counts) {
+  ex.for_each_range(
+      frontier.size,
+      [=] JG_HD(int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+          look_ahead(picker, rows + i, end - i, Stage::kCount);
+          counts[i] = picker.count(*frontier.begin + i, rows[i]);
+        }
+      },
+      picker.cost(Stage::kCount));
 }
 
 // Draws edges for the `frontier` slots of `nodes`, and appends them behind `before`, with their
@@ -111,10 +102,18 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
   ex.for_each_range(
       frontier.size,
       [=] JG_HD(int64_t begin, int64_t end) {
-        count_edges(rows, nodes, picker, *frontier.begin + begin, end - begin, seed_rows + begin,
-                    counts + begin);
+        find_rows(rows, nodes, picker, *frontier.begin + begin, end - begin, seed_rows + begin,
+                  counts + begin);
       },
-      4 + picking_cost(picker) / 4);
+      kLooksIntoRows<Picker> ? 30 : 4);
+  // Long rows that are taken whole are spread over threads edge by edge.
+  const bool spread = picker.most < 0 || picker.most > 1024;
+  int64_t cost = spread ? 200 : 10 + 6 * picker.most;
+  if constexpr (kLooksIntoRows<Picker>) {
+    picker.prepare(ex, frontier, seed_rows);
+    count_in_rows(ex, picker, frontier, seed_rows, counts);
+    cost += picker.cost(Stage::kPick);
+  }
   ex.scan(
       frontier.size, [=] JG_HD(int64_t i) { return counts[i]; },
       [=] JG_HD(int64_t i, int64_t sum, int64_t) {
@@ -126,12 +125,6 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
         starts[frontier.size.get()] = after->added = after->written - before->written;
       });
 
-  if constexpr (kLooksIntoRows<Picker>) {
-    picker.prepare(ex, {frontier, seed_rows, counts, starts, positions});
-  }
-
-  // Long rows that are taken whole are spread over threads edge by edge.
-  const bool spread = picker.most < 0 || picker.most > 1024;
   const auto fetch = [=] JG_HD(int64_t position, int64_t e) {
     out.neighbors[e] = static_cast<Id>(rows.neighbor(position));
     out.edge_ids.set(e, rows.edge_id(position));
@@ -152,7 +145,7 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
             fetched = first + n;
             continue;
           }
-          if (!whole) picker.pick(slot, row, counts[i], n, positions + first);
+          if (!whole) picker.pick(slot, row, n, positions + first);
           for (int64_t j = 0; j < n; ++j) {
             const int64_t position = whole ? row.begin + j : positions[first + j];
             rows.prefetch_entry(positions[first + j] = position);
@@ -166,7 +159,7 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
           }
         }
       },
-      picking_cost(picker) + (spread ? 200 : 10 + 6 * picker.most));
+      cost);
   if (spread) {
     for_each_in_segments(ex, starts, frontier.size, hop.edges.size,
                          [=] JG_HD(int64_t i, int64_t j, int64_t e) {

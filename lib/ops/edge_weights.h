@@ -15,7 +15,8 @@ EdgeWeights<Id> read_weights(Item& item, const Rows<Id>& rows, const std::string
   }
   const Fault bad =
       item.fault({"{argument} holds {real}; weights must be finite, and zero or more", argument});
-  return {rows, values, bad, {}};
+  const Span<const uint32_t> shares = item.in<uint32_t>("thresholds" + suffix);
+  return {rows, values, bad, {}, {shares.size ? shares.data : nullptr}};
 }
 
 }  // namespace jg

@@ -109,7 +109,6 @@ void take_hop(Executor& ex, Relation<Id>& relation, bool sort) {
     return draw_edges(ex, picker.weights.rows, seeds.ids.data, seeds.frontier, chosen,
                       relation.edges, relation.hop.tally);
   };
-  picker.cost = picker.reads_whole_rows() ? 400 : 100;
   relation.hop = picker.is_uniform() ? draw(picker.uniform()) : draw(picker);
   relation.neighbors->add(ex, relation.edges, relation.hop.edges, seeds.owners.data);
   if (sort) sort_rows(ex, relation.edges, relation.hop, seeds.frontier.size);

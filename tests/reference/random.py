@@ -48,13 +48,13 @@ class Random:
         return mix32((mix32(x ^ self.state % HALF) + self.state // HALF) % HALF)
 
     def subset(self, n, k):
-        chosen = []
-        if n <= 64 or k <= 32 or k // 8 <= n // k:
+        chosen, half, low = [], n // 2, 0
+        if n <= 64 or k <= 32:
             for j in range(k):
                 drawn = self.below(j, n - k + j + 1)
                 chosen.append(n - k + j if drawn in chosen else drawn)
-        else:
-            for i in range(n):
-                if self.below(i, n - i) < k - len(chosen):
-                    chosen.append(i)
-        return chosen
+            return chosen
+        for j in range(k):
+            low += self.below(j + 2, n - j) < half - low
+        high = self.fork(1).subset(n - half, k - low)
+        return self.fork(0).subset(half, low) + [half + j for j in high]

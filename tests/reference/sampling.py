@@ -30,8 +30,8 @@ def may_repeat(neighbors, is_sorted):
 class Relation:
     """One adjacency, and the rules for drawing from its rows."""
 
-    def __init__(self, adjacency, weights=None, exclude=(), edge_times=None):
-        self.rows, self.sorted = rows_of(adjacency), adjacency.sorted
+    def __init__(self, adjacency, weights=None, exclude=(), edge_times=None, table=False):
+        self.rows, self.sorted, self.table = rows_of(adjacency), adjacency.sorted, table
         self.weights = None if weights is None else np.asarray(weights).tolist()
         self.times = None if edge_times is None else np.asarray(edge_times).tolist()
         self.excluded = set(np.asarray(exclude).tolist())
@@ -47,24 +47,28 @@ class Relation:
         allowed = [entry for entry in row if self.weight(entry[1])]
         if strategy == "recent" and self.times:
             return allowed[::-1][: None if fanout < 0 else fanout]
-        if fanout < 0 or not allowed:
-            return allowed
-        if not replace and (len(allowed) < fanout or len(row) == fanout):
+        if fanout < 0 or not allowed or (not replace and len(row) <= fanout):
             return allowed
         if not self.weights and strategy != "labor":
             drawn = draw_uniformly(random, row, fanout, replace)
             if all(self.weight(edge) for _, edge in drawn):
                 return drawn
         random, weights = random.aside(), [self.weight(edge) for _, edge in row]
+        drawn = []
+        if self.weights and strategy != "labor" and (replace or fanout <= 32):
+            if self.table:
+                table = weighted.thresholds([self.weights[edge] for _, edge in row])
+                drawn = [weighted.from_table(random.aside(), table, j) for j in range(4 * fanout)]
+                drawn = [j for j in drawn if weights[j]]
+            elif not replace and len(row) <= 256:
+                drawn = weighted.with_replacement(random.aside(), weights, 4 * fanout)
         if replace:
-            return [row[j] for j in weighted.with_replacement(random, weights, fanout)]
+            drawn += weighted.with_replacement(random, weights, fanout - len(drawn))
+            return [row[j] for j in drawn[:fanout]]
         bits = [random.bits(j) for j in range(len(row))]
         if strategy == "labor":
             for j, repeat in enumerate(may_repeat([other for other, _ in row], self.sorted)):
                 bits[j] = bits[j] if repeat else shared.bits(row[j][0])
-        drawn = []
-        if self.weights and strategy != "labor" and len(row) <= 256 and fanout <= 32:
-            drawn = weighted.with_replacement(random.aside(), weights, 4 * fanout)
         drawn += weighted.without_replacement(bits, weights, fanout)
         return [row[j] for j in list(dict.fromkeys(drawn))[:fanout]]
 
@@ -107,10 +111,9 @@ def expand_types(
     return nodes, edges
 
 
-def expand(
-    key, adjacency, seeds, fanouts, hop=0, weights=None, exclude=(), edge_times=None, **options
-):
-    relations = [(Relation(adjacency, weights, exclude, edge_times), 0, int(adjacency.bipartite))]
+def expand(key, adjacency, seeds, fanouts, hop=0, **options):
+    rules = {n: options.pop(n) for n in ("weights", "exclude", "edge_times", "table") if n in options}
+    relations = [(Relation(adjacency, **rules), 0, int(adjacency.bipartite))]
     types = [seeds, []] if adjacency.bipartite else [seeds]
     nodes, edges = expand_types(key, relations, types, [[f] for f in fanouts], hop, **options)
     return nodes[-1], edges[0]

@@ -7,7 +7,13 @@ import math
 
 def with_replacement(random, weights, k):
     sums = list(itertools.accumulate(weights))
-    return [bisect.bisect_right(sums, random.unit(j) * sums[-1]) for j in range(k)]
+    drawn = [bisect.bisect_right(sums, random.unit(j) * sums[-1]) for j in range(k)]
+    if k > 256 and len(weights) > 4096:
+        drawn.sort()
+        for j in range(k):
+            place = random.below(k + j, j + 1)
+            drawn[j], drawn[place] = drawn[place], drawn[j]
+    return drawn
 
 
 def without_replacement(bits, weights, k):
@@ -22,3 +28,7 @@ def without_replacement(bits, weights, k):
 def thresholds(weights):
     sums = list(itertools.accumulate(weights))
     return [int(part / sums[-1] * (2**32 - 1)) if part else 0 for part in sums]
+
+
+def from_table(random, table, nth):
+    return bisect.bisect_right(table, random.below(nth, 2**32 - 1))
