@@ -17,6 +17,9 @@ namespace jg {
 
 class Executor {
  public:
+  // A thread's share of a row that is so long that several threads read it.
+  static constexpr int kLeg = 8192;
+
   Executor(const Schedule& schedule, int threads) : team_(schedule, threads) {}
 
   // Uninitialized, and valid until the innermost live scope() ends.
