@@ -1,6 +1,8 @@
 // Point clouds, and the rules for presence and distance that every point op shares.
 #pragma once
 
+#include <cmath>
+
 #include "core/batch.h"
 
 namespace jg {
@@ -17,12 +19,16 @@ JG_INLINE T gap(T x, T low, T high) {
   return std::max(std::max(low - x, x - high), T{0});
 }
 
+// From here on, a float has no fraction.
+template <class T>
+constexpr T kLeastWhole = T{1} / std::numeric_limits<T>::epsilon();
+
 // std::floor would be a call into libm on a baseline x86. Minus zero becomes zero.
 template <class T>
 JG_INLINE T round_down(T x) {
-  constexpr T kWhole = T{1} / std::numeric_limits<T>::epsilon();  // No fractions from here on.
-  const T lift = x < 0 ? -kWhole : kWhole, nearest = (x + lift) - lift;
-  return x < kWhole && x > -kWhole ? nearest - T(nearest > x) : x;
+  if (!(std::abs(x) < kLeastWhole<T>)) return x;
+  const auto toward_zero = static_cast<BitsOf<T>>(x);
+  return static_cast<T>(toward_zero - (static_cast<T>(toward_zero) > x));
 }
 
 // The points [begin, end) of one batch item. Ids index the item, not the cloud.

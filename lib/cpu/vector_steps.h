@@ -4,6 +4,7 @@
 #include "ops/farthest_points.h"
 #include "ops/neighbors.h"
 #include "ops/radius_graph.h"
+#include "ops/voxel_grid.h"
 
 namespace jg {
 
@@ -19,5 +20,8 @@ void search_cloud(Executor& ex, const NeighborJob<T>& job, int64_t cloud);
 // Counts the pairs of one cloud, or once they have their `rows`, writes them.
 template <int kBytes, class T>
 void pair_cloud(Executor& ex, const PairJob<T>& job, const PairRows* rows, int64_t cloud);
+
+template <int kBytes, class T>
+void number_cloud(Executor& ex, const VoxelJob<T>& job, int64_t cloud);
 
 }  // namespace jg

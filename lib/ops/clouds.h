@@ -49,7 +49,7 @@ Clouds<T> read_clouds(Executor& ex, Call& call, std::string_view points = "point
 
 // Calls `f(cloud, id, row)` for each of the `items * num_points` rows, present or not.
 template <class T, class F>
-void for_each_point(Executor& ex, const Clouds<T>& all, F f, int64_t cost) {
+void for_each_point(Executor& ex, const Clouds<T>& all, F f, int64_t cost = 1) {
   const Clouds<T> clouds = all;
   const int64_t n = clouds.num_points;
   ex.for_each_range(

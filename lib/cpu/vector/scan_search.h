@@ -79,7 +79,13 @@ class ScanSearch {
       for (int q = 0; q < size; ++q) {
         const T* row = rows + q * kRowStride;
         List& list = lists[q];
-        if (begin == 0 && leaves > 1 && list.k <= kLeafSize) limit_by_columns(row, leaves, list);
+        if (begin == 0 && list.k <= 8) {
+          limit_by_columns<16>(row, leaves * kLeafSize, list);
+        } else if (begin == 0 && list.k <= 16) {
+          limit_by_columns<32>(row, leaves * kLeafSize, list);
+        } else if (begin == 0 && list.k <= 64 && leaves > 1) {
+          limit_by_columns<64>(row, leaves * kLeafSize, list);
+        }
         for (int leaf = 0; leaf < leaves; ++leaf) {
           for (int i = leaf * kLeafSize; i < (leaf + 1) * kLeafSize; i += kLanes<T>) {
             list.offer(load(row + i), load_ids<T>(tree.ids + begin * kLeafSize + i));
@@ -107,15 +113,15 @@ class ScanSearch {
     }
   }
 
-  // With a leaf to a line, the k-th smallest of the columns' minima has k points at or below it,
-  // and seldom many more.
-  JG_INLINE static void limit_by_columns(const T* row, int leaves, List& list) {
-    constexpr int kVectors = kLeafSize / kLanes<T>;
-    T minima[kLeafSize];
-    for (int i = 0; i < kLeafSize; i += kLanes<T>) {
-      Vector<T> least = load(row + i);
-      for (int leaf = 1; leaf < leaves; ++leaf)
-        least = lesser(load(row + leaf * kLeafSize + i), least);
+  // With the row folded into columns, the k-th smallest of their minima has k points at or below
+  // it, and seldom many more.
+  template <int kColumns>
+  JG_INLINE static void limit_by_columns(const T* row, int size, List& list) {
+    constexpr int kVectors = kColumns / kLanes<T>;
+    T minima[kColumns];
+    for (int i = 0; i < kColumns; i += kLanes<T>) {
+      Vector<T> least = splat(kInfinity<T>);
+      for (int at = i; at < size; at += kColumns) least = lesser(load(row + at), least);
       store(minima + i, least);
     }
     Vector<BitsOf<T>> below[kVectors] = {};

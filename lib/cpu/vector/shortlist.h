@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/match.h"
+#include "core/random.h"
 #include "cpu/executor.h"
 #include "cpu/vector/vector.h"
 
@@ -19,17 +20,15 @@ class Shortlist {
     const int64_t slots = room_ + 64 + 2 * kLanes<T>;
     squared = ex.scratch<T>(slots), spare_squared_ = ex.scratch<T>(slots);
     ids = ex.scratch<Id>(slots), spare_ids_ = ex.scratch<Id>(slots);
-    if (slots > kMostRanked) matches_ = ex.scratch<Match<T>>(slots);
+    later_squared_ = ex.scratch<T>(slots), later_ids_ = ex.scratch<Id>(slots);
   }
 
   JG_INLINE void restart(Match<T> new_limit) { limit = new_limit, size = 0; }
 
   // `within`, for each lane.
   JG_INLINE uint32_t admits(Vector<T> distances, Vector<Id> candidates) const {
-    const uint32_t nearer = lanes_below(distances, splat(limit.squared));
-    const uint32_t lower = lanes_below(candidates, splat<Id>(limit.id));
-    if constexpr (kById<Order>) return nearer & lower;
-    return nearer | (lanes_below<true>(distances, splat(limit.squared)) & lower);
+    const uint32_t lanes = precede(distances, candidates, limit);
+    return kById<Order> ? lanes & lanes_below(distances, splat(limit.squared)) : lanes;
   }
 
   // Follow every 64 points, or fewer, with `make_room`.
@@ -48,7 +47,8 @@ class Shortlist {
   }
 
   __attribute__((noinline)) void sort_and_cut() {
-    size <= kMostRanked ? sort_by_ranks() : sort_by_comparisons();
+    sort_into_spare(0, size);
+    std::swap(squared, spare_squared_), std::swap(ids, spare_ids_);
     if (size < k) return;
     size = k;
     tighten<Order>(limit, at(k - 1));
@@ -62,12 +62,60 @@ class Shortlist {
   Id* ids;
 
  private:
-  static constexpr int kMostRanked = 24 * kLanes<T>;
+  static constexpr int kMostRanked = std::max(4 * kLanes<T>, 16);
+
+  // Quicksort, of only the parts that reach into the first k places.
+  void sort_into_spare(int64_t begin, int64_t end) {
+    while (end - begin > kMostRanked) {
+      const int64_t middle = partition(begin, end);
+      if (middle >= k) {
+        end = middle;
+      } else {
+        sort_into_spare(begin, middle);
+        begin = middle;
+      }
+    }
+    sort_by_ranks(begin, static_cast<int>(end - begin));
+  }
+
+  // Splits around the median of three scattered matches. Ids differ, so neither part is empty.
+  JG_INLINE int64_t partition(int64_t begin, int64_t end) {
+    const uint64_t third = (end - begin) / 3, random = mix64(begin << 32 | end);
+    Match<T> picks[3];
+    for (int i = 0; i < 3; ++i) picks[i] = at(begin + i * third + ((random >> 21 * i & 0x1FFFFF) * third >> 21));
+    const bool rising = Order()(picks[0], picks[1]);
+    const Match<T> pivot = picks[rising == Order()(picks[1], picks[2]) ? 1 : rising == Order()(picks[0], picks[2]) ? 2 : 0];
+    int64_t middle = begin, later = 0;
+    for (int64_t i = begin; i < end; i += kLanes<T>) {
+      const Vector<T> distances = load(squared + i);
+      const Vector<Id> own = load(ids + i);
+      const auto real = static_cast<uint32_t>(low_bits(lesser<int64_t>(end - i, kLanes<T>)));
+      const uint32_t lanes = real & precede(distances, own, pivot);
+      store_chosen(spare_squared_ + middle, distances, lanes);
+      store_chosen(spare_ids_ + middle, own, lanes);
+      store_chosen(later_squared_ + later, distances, real ^ lanes);
+      store_chosen(later_ids_ + later, own, real ^ lanes);
+      middle += count_lanes(lanes), later += count_lanes(real ^ lanes);
+    }
+    std::copy(spare_squared_ + begin, spare_squared_ + middle, squared + begin);
+    std::copy(spare_ids_ + begin, spare_ids_ + middle, ids + begin);
+    std::copy_n(later_squared_, later, squared + middle);
+    std::copy_n(later_ids_, later, ids + middle);
+    return middle;
+  }
+
+  JG_INLINE static uint32_t precede(Vector<T> distances, Vector<Id> candidates, Match<T> match) {
+    const uint32_t lower = lanes_below(candidates, splat<Id>(match.id));
+    if constexpr (kById<Order>) return lower;
+    const Vector<T> bound = splat(match.squared);
+    return lanes_below(distances, bound) | (lanes_below<true>(distances, bound) & lower);
+  }
 
   // A match's place is the number of matches before it. That is quadratic, but never mispredicts.
-  JG_INLINE void sort_by_ranks() {
+  JG_INLINE void sort_by_ranks(int64_t begin, int n) {
     constexpr int kTile = 2;
-    const int n = static_cast<int>(size);
+    const T* squared = this->squared + begin;
+    const Id* ids = this->ids + begin;
     Id ranks[kMostRanked];
     for (int first = 0; first < n; first += kTile * kLanes<T>) {
       Vector<Id> own_bits[kTile], own_ids[kTile], before[kTile] = {};
@@ -90,23 +138,13 @@ class Shortlist {
       for (int v = 0; v < kTile; ++v) store(ranks + first + v * kLanes<T>, before[v]);
     }
     for (int i = 0; i < n; ++i) {
-      spare_squared_[ranks[i]] = squared[i], spare_ids_[ranks[i]] = ids[i];
+      spare_squared_[begin + ranks[i]] = squared[i], spare_ids_[begin + ranks[i]] = ids[i];
     }
-    std::swap(squared, spare_squared_), std::swap(ids, spare_ids_);
-  }
-
-  void sort_by_comparisons() {
-    const int64_t kept = std::min(size, k);
-    for (int64_t i = 0; i < size; ++i) matches_[i] = at(i);
-    std::nth_element(matches_, matches_ + kept, matches_ + size, Order());
-    std::sort(matches_, matches_ + kept, Order());
-    for (int64_t i = 0; i < kept; ++i) squared[i] = matches_[i].squared, ids[i] = matches_[i].id;
   }
 
   int64_t room_;
-  T* spare_squared_;
-  Id* spare_ids_;
-  Match<T>* matches_ = nullptr;
+  T *spare_squared_, *later_squared_;
+  Id *spare_ids_, *later_ids_;
 };
 
 JG_VECTOR_END
