@@ -115,6 +115,7 @@ def _search(
     adjacency = indexed(op, graph, direction, options["check"])
     operands, sizes = row_operands(adjacency)
     room = adjacency.num_neighbors if max_nodes is None else max_nodes
+    require_fit(op, "max_nodes", room, adjacency.indices.dtype)
     return Selection(
         **_reachable_nodes(op, dict(operands, ids=ids), max_nodes=room, **options, **sizes)
     )

@@ -7,23 +7,32 @@ import jax
 import numpy as np
 import pytest
 
-from jaxgraph import _native
-
 pytest.register_assert_rewrite("support")
 
 
 def pytest_addoption(parser):
     parser.addoption("--gpu", action="store_true", help="run on a CUDA device")
     parser.addoption("--long", action="store_true", help="try many more random inputs")
+    parser.addoption("--cpu-kernels", metavar="BUILD", help="run on the _cpu in this folder")
     parser.addoption("--simulator", metavar="BUILD", help="run on the _gpu_sim in this folder")
 
 
 def pytest_configure(config):
     jax.config.update("jax_num_cpu_devices", 4)
     jax.config.update("jax_platforms", "cuda,cpu" if config.getoption("gpu") else "cpu")
+    if folder := config.getoption("cpu_kernels"):
+        sys.path.insert(0, folder)
+        sys.modules["jaxgraph._cpu"] = importlib.import_module("_cpu")
     if folder := config.getoption("simulator"):
         sys.path.insert(0, folder)
-        _native.register(importlib.import_module("_gpu_sim"), "cpu", "simulated")
+        use_kernels("_gpu_sim", "simulated")
+
+
+def use_kernels(module, prefix):
+    from jaxgraph import _native  # Not before --cpu-kernels has had its say.
+
+    _native.register(importlib.import_module(module), "cpu", prefix)
+    jax.clear_caches()
 
 
 def pytest_report_header(config):
@@ -63,12 +72,10 @@ def on_cpu_kernels(request):
         args = jax.device_put(args, jax.devices("cpu")[0])
         if not request.config.getoption("simulator"):
             return function(*args)
-        _native.register(_native.cpu, "cpu")
-        jax.clear_caches()
+        use_kernels("jaxgraph._cpu", "jaxgraph")
         try:
             return jax.block_until_ready(function(*args))
         finally:
-            _native.register(sys.modules["_gpu_sim"], "cpu", "simulated")
-            jax.clear_caches()
+            use_kernels("_gpu_sim", "simulated")
 
     return call

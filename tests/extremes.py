@@ -10,7 +10,7 @@ import jaxgraph as jg
 
 
 class SkewedGenerator:
-    """Stands in for a NumPy generator, and bends each array that it draws in the way `choose` picks.
+    """Stands in for a NumPy generator, and bends each array that it draws as `choose` says.
 
     The values stay in range, so a case still makes valid arguments: all padding or none, one hub,
     equal points, sorted ids.

@@ -72,6 +72,8 @@ def assert_matches_field(actual, wanted, name):
         for side, wanted_side in zip(actual, wanted, strict=True):
             assert_matches_field(side, wanted_side, name)
         return
+    if np.shape(wanted) == (0,):  # A reference's empty list of rows has no width.
+        wanted = np.reshape(wanted, (0, *np.shape(actual)[1:]))
     assert np.shape(actual) == np.shape(wanted), name
     np.testing.assert_array_equal(actual, wanted, err_msg=name)
 

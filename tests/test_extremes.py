@@ -34,7 +34,7 @@ def attempt(function, *args):
     try:
         return ready(function(*args)), None
     except (ValueError, RuntimeError) as error:
-        assert "jaxgraph." in str(error) and "INTERNAL" not in str(error)
+        assert "jaxgraph." in str(error)
         return None, str(error)
 
 

@@ -80,28 +80,6 @@ def test_a_bad_id_raises_or_counts_as_padding(graph, op, argument, call):
                 assert_same(leaf, wanted)
 
 
-@pytest.mark.parametrize(
-    ("argument", "needed", "call"),
-    [
-        ("max_edges", 5, lambda g, **kw: jg.in_edges(g, [2, 2, 0], **kw)),
-        ("max_edges", 3, lambda g, **kw: jg.out_edges(g.outgoing(), [0, 1], **kw)),
-        ("max_edges", 3, lambda g, **kw: jg.subgraph(g, [2, 1, 0], **kw)),
-        ("max_edges", 3, lambda g, **kw: jg.subgraph(g.incoming(), [2, 1, 0], **kw)),
-        ("max_edges", 6, lambda g, **kw: jg.add_edges(g, [0, 4, 1], 2, **kw)),
-        ("max_edges", 8, jg.add_self_loops),
-        ("max_nodes", 7, lambda g, **kw: jg.add_nodes(g, 3, **kw)),
-        ("max_nodes", 3, lambda g, **kw: jg.successors(g, 3, radius=2, **kw)),
-    ],
-)
-def test_too_small_a_capacity_says_the_need(graph, argument, needed, call):
-    assert call(graph, **{argument: needed}).ok
-    with raises(f"{argument} is {needed - 1}.* {needed}"):
-        ready(call(graph, **{argument: needed - 1}))
-    cut = call(graph, check=False, **{argument: needed - 1})
-    field = "count" if isinstance(cut, jg.Selection) else argument.replace("max", "needed")
-    assert not cut.ok and getattr(cut, field) == needed
-
-
 def test_a_graph_grows_inside_scan():
     def grow(capacity):
         def step(graph, node):

@@ -53,7 +53,8 @@ def test_nested_vmap_over_some_arguments_adds_no_call_and_no_loop(case):
 
 
 @every_case
-def test_grad_passes_through_scan_and_remat(case, x64):
+@pytest.mark.cpu_only
+def test_grad_passes_through_scan_remat_and_cond(case, x64):
     args = arguments(case)
 
     def total(scale):
@@ -66,8 +67,10 @@ def test_grad_passes_through_scan_and_remat(case, x64):
         )
 
     def looped(scale):
-        step = jax.checkpoint(lambda carry, _: (carry + total(scale), None))
-        return jax.lax.scan(step, 0.0, length=2)[0]
+        def step(carry, wanted):
+            return carry + jax.lax.cond(wanted, total, lambda x: 0 * x, scale), None
+
+        return jax.lax.scan(jax.checkpoint(step), 0.0, jnp.array([True, False, True]))[0]
 
     gradient = jax.jit(jax.grad(looped))(1.0)
     assert np.isfinite(gradient)

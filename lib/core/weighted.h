@@ -48,7 +48,8 @@ struct RunningSums {
     for (double factor = 1;;) {
       double sum = 0;
       for_each_batch(row.begin, row.end(), weight, [&](int64_t first, int n, const double* own) {
-        for (int j = 0; j < n; ++j) sums[(first - whole.begin + j) >> shift] = sum += own[j] * factor;
+        for (int j = 0; j < n; ++j)
+          sums[(first - whole.begin + j) >> shift] = sum += own[j] * factor;
       });
       total = sum;
       scale = factor;

@@ -72,7 +72,8 @@ struct BiasedStep {
     int64_t node = previous;
     if (g < previous_row.degree) {
       node = nodes[previous_row.begin + g];
-      if (node == previous || (g && nodes[previous_row.begin + g - 1] == node)) return {row.begin, 0};
+      if (node == previous || (g && nodes[previous_row.begin + g - 1] == node))
+        return {row.begin, 0};
     }
     const int64_t begin =
         first_where(row.begin, row.end(), [=](int64_t p) { return nodes[p] >= node; });

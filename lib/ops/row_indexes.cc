@@ -113,7 +113,8 @@ void index_by_weight(Executor& ex, Item& item) {
         }
         for (int64_t p = row.begin; p < row.end(); ++p) {
           const double share = (sum += weight(p) * scale) / total;
-          thresholds[p] = share > 0 && share <= 1 ? static_cast<uint32_t>(share * Thresholds::kWholeShare) : 0;
+          thresholds[p] =
+              share > 0 && share <= 1 ? static_cast<uint32_t>(share * Thresholds::kWholeShare) : 0;
         }
       },
       10 + 2 * n / (rows.num_rows + 1));

@@ -134,7 +134,8 @@ struct Walks {
 
   // Leaves the position at the row's end if no edge has weight.
   JG_INLINE void search_thresholds(Walker& w) const {
-    const int64_t drawn = w.random.below(2 * w.refusals + 1, Thresholds::kWholeShare), guess = w.position;
+    const int64_t drawn = w.random.below(2 * w.refusals + 1, Thresholds::kWholeShare),
+                  guess = w.position;
     const auto above = [&](int64_t p) { return shares()[p] > drawn; };
     if (above(guess)) {
       const auto passed = [&](int64_t back) { return !above(guess - 1 - back); };

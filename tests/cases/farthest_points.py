@@ -10,7 +10,7 @@ def cloud(dims):
 
 
 def ragged(rng, scale):
-    points = rng.integers(6, size=(100 * scale, 2)) / 2
+    points = rng.integers(6, size=(9 + 90 * scale, 2)) / 2
     points[rng.integers(len(points), size=3), 1] = np.nan, np.inf, -np.inf
     sizes = rng.permutation([0, 3, 30 * scale, 60 * scale])
     return points, rng.random(len(points)) < 0.8, sizes, random_key(rng)

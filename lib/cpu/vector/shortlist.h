@@ -82,9 +82,12 @@ class Shortlist {
   JG_INLINE int64_t partition(int64_t begin, int64_t end) {
     const uint64_t third = (end - begin) / 3, random = mix64(begin << 32 | end);
     Match<T> picks[3];
-    for (int i = 0; i < 3; ++i) picks[i] = at(begin + i * third + ((random >> 21 * i & 0x1FFFFF) * third >> 21));
+    for (int i = 0; i < 3; ++i)
+      picks[i] = at(begin + i * third + ((random >> 21 * i & 0x1FFFFF) * third >> 21));
     const bool rising = Order()(picks[0], picks[1]);
-    const Match<T> pivot = picks[rising == Order()(picks[1], picks[2]) ? 1 : rising == Order()(picks[0], picks[2]) ? 2 : 0];
+    const Match<T> pivot = picks[rising == Order()(picks[1], picks[2])   ? 1
+                                 : rising == Order()(picks[0], picks[2]) ? 2
+                                                                         : 0];
     int64_t middle = begin, later = 0;
     for (int64_t i = begin; i < end; i += kLanes<T>) {
       const Vector<T> distances = load(squared + i);

@@ -26,7 +26,8 @@ int32_t number(Executor& ex, const VoxelJob<T>& job, const Cloud<T> cloud) {
   T* known = ex.scratch<T>(cloud.size() * dims);  // The voxel of each label.
   T* voxels = ex.scratch<T>(kBatch * dims);
   T* sides = ex.scratch<T>(kBatch * dims);
-  for (int64_t i = 0; i < kBatch; ++i) std::copy_n(job.sides + cloud.item * dims, dims, sides + i * dims);
+  for (int64_t i = 0; i < kBatch; ++i)
+    std::copy_n(job.sides + cloud.item * dims, dims, sides + i * dims);
   int32_t* labels = job.labels + first_row;
   int32_t* members = job.members + first_row + cloud.begin;
   int32_t count = 0;
