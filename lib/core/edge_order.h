@@ -4,6 +4,7 @@
 
 #include "core/graph.h"
 #include "core/random.h"
+#include "core/sorted.h"
 
 namespace jg {
 
@@ -36,11 +37,20 @@ struct EdgeOrder {
   JG_INLINE Random turns() const { return random[0]; }
   JG_INLINE Random ties() const { return random ? random[1] : Random{0x9E3779B97F4A7C15u}; }
 
-  static constexpr int kPreferenceBits = 63;
-
   // Heaviest first. Breaking ties by a hash, not by id, keeps chains of dependent edges short.
   JG_INLINE static uint64_t preference(Random ties, uint32_t a, uint32_t b, uint32_t weight) {
     return uint64_t{0x7FFFFFFFu - weight} << 32 | mix32(ties.permute(a) + ties.permute(b));
+  }
+
+  // The preference as a sort key of `rank_bits()` bits, or kNoKey for an edge that cannot be
+  // matched.
+  JG_INLINE int rank_bits() const { return weights ? 63 : 32; }
+  JG_INLINE uint64_t rank(uint32_t a, uint32_t b, uint32_t weight) const {
+    return preference(ties(), a, b, weight) & low_bits(rank_bits());
+  }
+  JG_INLINE uint64_t rank(int64_t e) const {
+    uint32_t a, b, weight;
+    return read(e, a, b, weight) ? rank(a, b, weight) : kNoKey;
   }
 };
 

@@ -31,21 +31,55 @@ class Matching {
   uint64_t* taken_;
 };
 
+// About the preference that `wanted` edges come up to, going by a sample.
+template <class Id>
+uint64_t estimate_cutoff(const EdgeOrder<Id>& order, int64_t wanted) {
+  constexpr int kSamples = 512;
+  const int64_t edges = order.edges.size;
+  if (2 * wanted >= edges) return kNoKey - 1;
+  uint64_t samples[kSamples];
+  for (int i = 0; i < kSamples; ++i) samples[i] = order.rank(mix64(i) % edges);
+  uint64_t* cutoff = samples + wanted * kSamples / edges;
+  std::nth_element(samples, cutoff, samples + kSamples);
+  return std::min(*cutoff, kNoKey - 1);
+}
+
+// Takes the edges in rounds of growing size. Most edges lose an end before their round comes, and
+// are never sorted.
 template <class Id>
 void match_by_preference(Executor& ex, const EdgeOrder<Id>& order, const Matching matching) {
-  const Sorted sorted = sort_by_preference(ex, order);
-  const int64_t n = sorted.size.get();
-  uint32_t* ends = ex.scratch<uint32_t>(2 * n);
-  ex.for_each(
-      n,
-      [=](int64_t p) {
-        ends[2 * p] = static_cast<uint32_t>(order.edges.senders[sorted.index(p)]);
-        ends[2 * p + 1] = static_cast<uint32_t>(order.edges.receivers[sorted.index(p)]);
-      },
-      4);
-  for (int64_t p = 0; p < 2 * n; p += 2) {
-    if (matching.is_free(ends[p]) & matching.is_free(ends[p + 1]))
-      matching.join(ends[p], ends[p + 1]);
+  struct Ends {
+    uint32_t a, b;
+  };
+  for (int64_t wanted = order.edges.sender_ids.size + 4096;; wanted *= 4) {
+    const auto scope = ex.scope();
+    const uint64_t cutoff = estimate_cutoff(order, wanted);
+    uint32_t* listed = ex.scratch<uint32_t>(order.edges.size);
+    int64_t n = 0;
+    ex.compact(
+        order.edges.size,
+        [=](int64_t e) -> bool {
+          uint32_t a, b, weight;
+          if (!order.read(e, a, b, weight)) return false;
+          return matching.is_free(a) & matching.is_free(b) & (order.rank(a, b, weight) <= cutoff);
+        },
+        [=](int64_t e, int64_t place) { listed[place] = static_cast<uint32_t>(e); },
+        [&](int64_t total) { n = total; });
+    const Sorted sorted =
+        ex.sort(n, order.rank_bits(), [=](int64_t i) { return order.rank(listed[i]); });
+    Ends* ends = ex.scratch<Ends>(n);
+    ex.for_each(
+        n,
+        [=](int64_t p) {
+          const uint32_t e = listed[sorted.index(p)];
+          ends[p] = {uint32_t(order.edges.senders[e]), uint32_t(order.edges.receivers[e])};
+        },
+        4);
+    for (int64_t p = 0; p < n; ++p) {
+      const auto [a, b] = ends[p];
+      if (matching.is_free(a) & matching.is_free(b)) matching.join(a, b);
+    }
+    if (cutoff == kNoKey - 1) return;
   }
 }
 
@@ -128,39 +162,73 @@ uint32_t choose(const EdgeOrder<Id>& order, const Matching& matching, uint32_t o
   return chosen;
 }
 
-// Only the nodes need sorting: at its turn, a node wants just the best of its edges.
+// A node that is free before its round, with what it would choose then.
+struct Wish {
+  uint32_t owner, chosen, begin, end;
+};
+
+constexpr int kBatch = 256;
+
+// Lists the wishes of a batch of the queue, and returns their number.
+template <class Id>
+int list_wishes(const EdgeOrder<Id> order, const Matching matching, const OfferLists lists,
+                const Sorted queue, int64_t first, Wish* wishes) {
+  constexpr int kAhead = 12;
+  const int64_t nodes = std::min<int64_t>(kBatch, queue.size.get() - first);
+  int size = 0;
+  for (int64_t i = 0; i < nodes; ++i) {
+    const auto v = static_cast<uint32_t>(queue.index(first + i));
+    wishes[i] = {v, v, lists.starts[v], lists.starts[v + 1]};
+  }
+  for (int64_t i = 0; i < nodes; ++i) {
+    const Wish next = wishes[size] = wishes[i];
+    size += matching.is_free(next.owner) & (next.begin < next.end);
+  }
+  for (int i = -kAhead; i < size; ++i) {
+    if (i + kAhead < size) {
+      const uint32_t begin = wishes[i + kAhead].begin, last = wishes[i + kAhead].end - 1;
+      for (uint32_t line = 0; line < 3; ++line) {
+        prefetch(lists.offers + std::min(begin + 8 * line, last));
+      }
+    }
+    if (i < 0) continue;
+    const auto [v, _, begin, end] = wishes[i];
+    wishes[i].chosen = choose(order, matching, v, lists.offers + begin, lists.offers + end);
+  }
+  return size;
+}
+
+// Only the nodes need sorting: at its turn, a node wants just the best of its edges. A round of
+// nodes chooses in parallel. A choice that is still free at its turn is still the best, so only the
+// few others are made again.
 template <class Id>
 void match_in_turns(Executor& ex, const EdgeOrder<Id>& order, const Matching matching) {
-  const auto [starts, offers] = list_offers(ex, order);
+  const OfferLists lists = list_offers(ex, order);
   const int64_t nodes = order.edges.sender_ids.size;
   const Sorted queue = ex.sort(nodes, 32, [turns = order.turns()](int64_t v) -> uint64_t {
     return turns.permute(static_cast<uint32_t>(v));
   });
-  // Batch by batch, matched nodes are dropped with no branch, and the lists of the rest prefetched.
-  constexpr int kBatch = 512, kAhead = 12;
-  struct Waiting {
-    uint32_t owner, begin, end;
-  } batch[kBatch];
-  for (int64_t first = 0; first < nodes; first += kBatch) {
-    int size = 0;
-    for (int64_t p = first; p < std::min(first + kBatch, nodes); ++p) {
-      const auto v = static_cast<uint32_t>(queue.index(p));
-      batch[p - first] = {v, starts[v], starts[v + 1]};
-    }
-    for (int64_t i = 0; i < std::min<int64_t>(kBatch, nodes - first); ++i) {
-      const Waiting next = batch[size] = batch[i];
-      size += matching.is_free(next.owner) & (next.begin < next.end);
-    }
-    for (int i = -kAhead; i < size; ++i) {
-      if (i + kAhead < size) {
-        const uint32_t begin = batch[i + kAhead].begin, last = batch[i + kAhead].end - 1;
-        for (uint32_t line = 0; line < 3; ++line)
-          prefetch(offers + std::min(begin + 8 * line, last));
+  const int64_t batches = std::clamp<int64_t>(nodes / (20 * kBatch), 1, 128);
+  Wish* wishes = ex.scratch<Wish>(batches * kBatch);
+  int* sizes = ex.scratch<int>(batches);
+  for (int64_t first = 0; first < nodes; first += batches * kBatch) {
+    ex.for_each(
+        batches,
+        [=](int64_t b) {
+          sizes[b] =
+              list_wishes(order, matching, lists, queue, first + b * kBatch, wishes + b * kBatch);
+        },
+        12 * kBatch);
+    for (int64_t b = 0; b < batches; ++b) {
+      for (int i = 0; i < sizes[b]; ++i) {
+        auto [v, chosen, begin, end] = wishes[b * kBatch + i];
+        if (!matching.is_free(v)) continue;
+        if (!matching.is_free(chosen)) {
+          chosen = choose(order, matching, v, lists.offers + begin, lists.offers + end);
+        }
+        // With no free neighbor left, nobody can ask for a node again, so it may join itself.
+        matching.join(v, chosen);
       }
-      if (i < 0 || !matching.is_free(batch[i].owner)) continue;
-      // With no free neighbor left, nobody can ask for a node again, so it may join itself.
-      const auto [v, begin, end] = batch[i];
-      matching.join(v, choose(order, matching, v, offers + begin, offers + end));
     }
   }
 }

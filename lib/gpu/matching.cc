@@ -15,7 +15,8 @@ template <class Id>
 const int64_t* list_ends(Executor& ex, EdgeOrder<Id> order, uint32_t* ends) {
   int64_t* size = ex.scratch<int64_t>(1);
   const auto scope = ex.scope();
-  const Sorted by_preference = sort_by_preference(ex, order);
+  const Sorted by_preference =
+      ex.sort(order.edges.size, order.rank_bits(), [=] JG_HD(int64_t e) { return order.rank(e); });
   Sorted by_turn = by_preference;
   if (order.random) {
     by_turn = ex.sort(by_preference.size, 32, [=] JG_HD(int64_t p) -> uint64_t {
