@@ -55,54 +55,53 @@ class Executor {
   template <class Weight, class Emit, class Finish>
   void scan(Count count, const Weight& weight, const Emit& emit, const Finish& finish,
             int64_t cost = 1) {
-    const Split parts = split(count.get(), cost);
-    const auto scope = this->scope();
-    int64_t* sums = scratch<int64_t>(parts.count + 1);
-    sums[0] = 0;
-    team_.run(parts.count - 1, [&](int64_t part) JG_FLATTEN {
-      const Weight own = weight;
-      int64_t sum = 0;
-      for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) sum += own(i);
-      sums[part + 1] = sum;
-    });
-    for (int64_t part = 1; part < parts.count; ++part) sums[part] += sums[part - 1];
-    team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
+    const Split parts = split_for_cache(count.get(), cost);
+    const bool shared = parts.count > 1 && threads() > 1;
+    Relay relay;
+    team_.run(shared ? parts.count : 1, [&](int64_t part) JG_FLATTEN {
       const Weight own_weight = weight;
       const Emit own_emit = emit;
-      int64_t sum = sums[part];
-      for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) {
+      const int64_t begin = parts.begin(part), end = shared ? parts.begin(part + 1) : parts.size;
+      int64_t sum = 0;
+      if (shared) {
+        for (int64_t i = begin; i < end; ++i) sum += own_weight(i);
+        sum = relay.add(part, sum);
+      }
+      for (int64_t i = begin; i < end; ++i) {
         const int64_t own = own_weight(i);
         own_emit(i, sum, own);
         sum += own;
       }
-      if (part + 1 == parts.count) sums[parts.count] = sum;
+      if (!shared) relay.add(0, sum);
     });
-    finish(sums[parts.count]);
+    finish(relay.total());
   }
 
   // Calls `emit(i, its place among the kept)` for each item that `keep(i)` accepts, and
   // `finish(how many)` once. `keep` may be called twice, and any of these calls may overlap.
   template <class Keep, class Emit, class Finish>
   void compact(Count count, const Keep& keep, const Emit& emit, const Finish& finish) {
-    const int64_t n = std::max<int64_t>(count.get(), 0), words = divide_up(n, 64);
-    const auto scope = this->scope();
-    uint64_t* kept = scratch<uint64_t>(words);  // Walking set bits takes no branch for each item.
-    for_each(
-        words,
-        [=](int64_t w) {
-          uint8_t flags[64] = {};  // Bytes, so that a simple `keep` is vectorized.
-          for (int64_t i = 0, size = std::min<int64_t>(n - 64 * w, 64); i < size; ++i) {
-            flags[i] = keep(64 * w + i);
-          }
-          kept[w] = pack_flags(flags);
-        },
-        64);
-    scan(
-        words, [=](int64_t w) -> int64_t { return count_bits(kept[w]); },
-        [=](int64_t w, int64_t place, int64_t) {
-          for_each_bit(kept[w], [&](int i) { emit(64 * w + i, place++); });
-        },
-        finish, 64);
+    const Split parts = split_for_cache(count.get(), 2);
+    Relay relay;
+    team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
+      const Keep own_keep = keep;
+      const Emit own_emit = emit;
+      const int64_t begin = parts.begin(part), size = parts.begin(part + 1) - begin;
+      uint64_t kept[kCachedItems / 64];  // Walking set bits takes no branch for each item.
+      int64_t place = 0;
+      for (int64_t at = 0; at < size; at += 64) {
+        uint8_t flags[64] = {};  // Bytes, so that a simple `keep` is vectorized.
+        for (int64_t i = 0, n = std::min<int64_t>(size - at, 64); i < n; ++i) {
+          flags[i] = own_keep(begin + at + i);
+        }
+        place += count_bits(kept[at / 64] = pack_flags(flags));
+      }
+      place = relay.add(part, place);
+      for (int64_t at = 0; at < size; at += 64) {
+        for_each_bit(kept[at / 64], [&](int i) { own_emit(begin + at + i, place++); });
+      }
+    });
+    finish(relay.total());
   }
 
   // Whether a count is known to be zero without waiting for the device.
@@ -216,6 +215,13 @@ class Executor {
     if (threads() == 1 || work < kLeastShared) return {n, 1};
     const double parts = std::min<double>(work / kLeastPart, threads() * parts_a_thread);
     return {n, std::min(n, static_cast<int64_t>(parts))};
+  }
+
+  // Parts small enough that a second pass over one finds it in the core's own cache.
+  static constexpr int64_t kCachedItems = 16384;
+  Split split_for_cache(int64_t n, int64_t cost) const {
+    const Split parts = split(n, cost);
+    return {parts.size, std::max(parts.count, divide_up(parts.size, kCachedItems))};
   }
 
   // The product moves the low bits of eight bytes into its top byte.

@@ -173,15 +173,16 @@ constexpr int kBatch = 256;
 template <class Id>
 int list_wishes(const EdgeOrder<Id> order, const Matching matching, const OfferLists lists,
                 const Sorted queue, int64_t first, Wish* wishes) {
-  constexpr int kAhead = 12;
+  constexpr int kAhead = 24;
   const int64_t nodes = std::min<int64_t>(kBatch, queue.size.get() - first);
   int size = 0;
+  Wish all[kBatch];
   for (int64_t i = 0; i < nodes; ++i) {
     const auto v = static_cast<uint32_t>(queue.index(first + i));
-    wishes[i] = {v, v, lists.starts[v], lists.starts[v + 1]};
+    all[i] = {v, v, lists.starts[v], lists.starts[v + 1]};
   }
   for (int64_t i = 0; i < nodes; ++i) {
-    const Wish next = wishes[size] = wishes[i];
+    const Wish next = wishes[size] = all[i];
     size += matching.is_free(next.owner) & (next.begin < next.end);
   }
   for (int i = -kAhead; i < size; ++i) {

@@ -38,7 +38,19 @@ void relax() {}
 using Clock = std::chrono::steady_clock;
 constexpr auto kLinger = std::chrono::microseconds(200);
 
+template <class Condition>
+void wait_until(Condition holds) {
+  for (int64_t spins = 0; !holds(); ++spins) spins < 2000 ? relax() : std::this_thread::yield();
+}
+
 }  // namespace
+
+int64_t Relay::add(int64_t task, int64_t amount) {
+  wait_until([&] { return turn_ == task; });
+  const int64_t before = std::exchange(total_, total_ + amount);
+  turn_ = task + 1;
+  return before;
+}
 
 KeepDenormals::KeepDenormals() : saved_(float_mode()) { set_float_mode(saved_ & ~kFlushBits); }
 KeepDenormals::~KeepDenormals() { set_float_mode(saved_); }
@@ -97,9 +109,7 @@ void Team::share(int64_t tasks, const void* context, void (*task)(const void*, i
   shared.unfinished = tasks;
   shared.unclaimed = tasks;
   shared.work();
-  for (int spins = 0; shared.unfinished > 0; ++spins) {
-    spins < 2000 ? relax() : std::this_thread::yield();
-  }
+  wait_until([&] { return shared.unfinished == 0; });
   if (shared.failure) std::rethrow_exception(std::exchange(shared.failure, nullptr));
 }
 

@@ -5,6 +5,7 @@
 // than most of a small op's loops do.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -21,6 +22,19 @@ class KeepDenormals {
 
  private:
   uint64_t saved_ = 0;
+};
+
+// A running sum that the tasks of one loop add to in turn. Tasks are started in order, so the one
+// that is waited for is always under way.
+class Relay {
+ public:
+  // Returns the sum of the earlier tasks' amounts.
+  int64_t add(int64_t task, int64_t amount);
+  int64_t total() const { return total_; }
+
+ private:
+  alignas(64) std::atomic<int64_t> turn_{0};
+  int64_t total_ = 0;
 };
 
 class Team {
