@@ -8,7 +8,7 @@ from typing import Any, Literal
 import jax
 import jax.numpy as jnp
 
-from jaxgraph._arguments import ArrayLike, as_array, as_floats, invalid, wrong_type
+from jaxgraph._arguments import ArrayLike, as_floats, as_values, invalid, wrong_type
 from jaxgraph._blocks import Block
 from jaxgraph._coarsening import Clusters
 from jaxgraph._graph import Graph, node_slots
@@ -69,7 +69,7 @@ def aggregate(
         weights = _as_numbers(op, "weights", weights)
         if weights.shape != edges:
             raise invalid(op, f"weights has shape {weights.shape}; give one for each edge: {edges}")
-    values = _as_values(op, values, batch, rows)
+    values = _as_rows(op, values, batch, rows)
     return _aggregate(values, structure, weights, reduce=_as_reduce(op, reduce), check=check)
 
 
@@ -90,7 +90,7 @@ def pool(
     op = "pool"
     if not isinstance(clusters, Clusters):
         raise wrong_type(op, f"clusters must be a Clusters, not {type(clusters).__name__}")
-    values = _as_values(op, values, clusters.labels.shape[:-1], clusters.labels.shape[-1])
+    values = _as_rows(op, values, clusters.labels.shape[:-1], clusters.labels.shape[-1])
     return _pool(values, clusters, reduce=_as_reduce(op, reduce), check=check)
 
 
@@ -117,7 +117,7 @@ def interpolate(
     power = _as_numbers(op, "power", power)
     if power.ndim or not (isinstance(power, jax.core.Tracer) or 0 <= power.item() < math.inf):
         raise invalid(op, f"power is {power}; it must be one finite number, zero or more")
-    values = _as_values(op, values, neighbors.indices.shape[:-2], None)
+    values = _as_rows(op, values, neighbors.indices.shape[:-2], None)
     return _interpolate(values, neighbors, power, check=check)
 
 
@@ -128,13 +128,13 @@ def _as_reduce(op: str, reduce: Any) -> str:
 
 
 def _as_numbers(op: str, name: str, values: ArrayLike) -> Any:
-    array = as_array(values)
+    array = as_values(op, name, values)
     if not any(jnp.issubdtype(array.dtype, kind) for kind in (jnp.floating, jnp.integer, bool)):
         raise wrong_type(op, f"{name} has dtype {array.dtype}; it must hold real numbers")
     return array
 
 
-def _as_values(op: str, values: ArrayLike, batch: tuple[int, ...], rows: int | None) -> Any:
+def _as_rows(op: str, values: ArrayLike, batch: tuple[int, ...], rows: int | None) -> Any:
     values = _as_numbers(op, "values", values)
     leading = batch if rows is None else (*batch, rows)
     if values.ndim <= len(batch) or values.shape[: len(leading)] != leading:

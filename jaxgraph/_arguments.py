@@ -116,6 +116,25 @@ def as_id_pairs(op: str, senders: ArrayLike, receivers: ArrayLike, clip: bool = 
     return senders, receivers
 
 
+def as_values(op: str, name: str, values: ArrayLike) -> Any:
+    """An array of any dtype that JAX has. Integers that JAX would wrap to 32 bits are refused."""
+    array = as_array(values)
+    if isinstance(array, jax.Array):
+        return array
+    if not any(jnp.issubdtype(array.dtype, kind) for kind in (np.number, np.bool_)):
+        raise wrong_type(op, f"{name} must be one array of numbers, not {type(values).__name__}")
+    narrow = jax.dtypes.canonicalize_dtype(array.dtype)
+    if array.dtype.kind in "iu" and narrow != array.dtype and array.size:
+        for value in int(array.min()), int(array.max()):
+            if not np.iinfo(narrow).min <= value <= np.iinfo(narrow).max:
+                raise invalid(
+                    op,
+                    f"{name} holds {value}, which does not fit {narrow}; convert it to floats, or "
+                    "enable jax_enable_x64",
+                )
+    return array
+
+
 def as_floats(op: str, name: str, values: ArrayLike) -> Any:
     """float32, or float64 under x64 for float64 and for integers too wide for float32."""
     array = as_array(values)

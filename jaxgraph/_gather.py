@@ -6,9 +6,10 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
-from jaxgraph._arguments import ArrayLike, as_array, as_ids, as_size, invalid
+from jaxgraph._arguments import ArrayLike, as_ids, as_size, as_values, invalid, wrong_type
 from jaxgraph._linear_kernels import gather_rows
 from jaxgraph._primitive import Kernel, Shapes
 
@@ -27,11 +28,17 @@ def gather(
       values: `[*batch, N, ...]`.
       ids: `[*batch, ...]`, in `[0, N)`, or `N` for padding.
       fill: 0 by default. Integer values need it given, since 0 is a real id or label.
-      batch_dims: how many leading axes `values` and `ids` share.
+      batch_dims: how many leading axes `values` and `ids` share: 1 for a batch of clouds and the
+        indices found in it.
       check: whether any other id raises, or counts as padding.
+
+    Returns:
+      An array of shape `ids.shape + values.shape[batch_dims + 1:]`, differentiable in `values`.
     """
     op = "gather"
-    values, ids = as_array(values), as_ids(op, "ids", ids, ndim=None)
+    if hasattr(ids, "indices") and hasattr(ids, "count"):
+        raise wrong_type(op, f"ids is a whole {type(ids).__name__}; pass its .indices")
+    values, ids = as_values(op, "values", values), as_ids(op, "ids", ids, ndim=None)
     rank = as_size(op, "batch_dims", batch_dims)
     if values.ndim <= rank or values.shape[:rank] != ids.shape[:rank]:
         raise invalid(
@@ -41,7 +48,24 @@ def gather(
         )
     if fill is None and jnp.issubdtype(values.dtype, jnp.integer):
         raise invalid(op, "values are integers, where 0 is a real id; pass fill= for the padding")
+    if fill is not None:
+        fill = _as_fill(op, fill, values.dtype)
     return _gather(values, ids, fill, batch_dims=rank, check=check)
+
+
+def _as_fill(op: str, given: ArrayLike, dtype: Any) -> Any:
+    """Refuses a fill that integers or booleans would turn into another, perhaps real, value."""
+    fill = as_values(op, "fill", given)
+    if jnp.issubdtype(dtype, jnp.inexact):
+        return fill
+    if isinstance(fill, jax.Array):
+        exact = not jnp.issubdtype(fill.dtype, jnp.inexact)
+    else:
+        with np.errstate(invalid="ignore"):
+            exact = np.array_equal(fill.astype(dtype), fill)
+    if not exact:
+        raise invalid(op, f"fill is {given}, which {dtype} values cannot hold; convert them first")
+    return fill
 
 
 def take(values: jax.Array, ids: jax.Array, fill: Any = 0) -> jax.Array:

@@ -10,9 +10,9 @@ import numpy as np
 
 from jaxgraph._arguments import (
     ArrayLike,
-    as_array,
     as_capacity,
     as_ids,
+    as_values,
     invalid,
     require_fit,
     wrong_type,
@@ -102,7 +102,9 @@ def _as_features(op: str, name: str, features: Any, rows: int) -> Any:
     def is_list_of_numbers(node: Any) -> bool:
         return isinstance(node, list) and all(map(np.isscalar, jax.tree.leaves(node)))
 
-    features = jax.tree.map(as_array, features, is_leaf=is_list_of_numbers)
+    features = jax.tree.map(
+        functools.partial(as_values, op, name), features, is_leaf=is_list_of_numbers
+    )
     for leaf in jax.tree.leaves(features):
         if leaf.shape[:1] != (rows,):
             raise invalid(op, f"{name} has shape {leaf.shape}; give a row for each of {rows} slots")

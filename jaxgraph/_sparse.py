@@ -1,5 +1,7 @@
 """Conversion to and from sparse matrices, where `matrix[sender, receiver]` is an edge's weight."""
 
+import dataclasses
+import functools
 from typing import Any
 
 import jax
@@ -7,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgraph._adjacency import Adjacency
-from jaxgraph._arguments import ArrayLike, as_array, invalid, wrong_type
+from jaxgraph._arguments import ArrayLike, as_array, as_values, invalid, wrong_type
+from jaxgraph._gather import checked_ids
 from jaxgraph._graph import Graph, as_graph, node_slots
 
 
@@ -23,7 +26,7 @@ def to_scipy(graph: Graph | Adjacency, weights: ArrayLike | None = None) -> Any:
     from scipy import sparse
 
     op = "to_scipy"
-    graph, weights = _as_weighted_graph(op, graph, weights)
+    graph, weights = _as_weighted_graph(op, graph, weights, check=True)
     if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves((graph, weights))):
         raise wrong_type(op, "SciPy cannot hold traced arrays; call it outside jit, or use to_bcoo")
     if jnp.issubdtype(weights.dtype, jnp.floating) and weights.dtype.itemsize < 4:
@@ -51,10 +54,13 @@ def from_scipy(matrix: Any, *, bipartite: bool = False) -> tuple[Graph, jax.Arra
             op, f"matrix must be sparse, not {kind}; use scipy.sparse.coo_array(matrix)"
         )
     num_nodes, entries = _num_nodes(op, matrix.shape, bipartite), matrix.tocoo()
-    return Graph.from_edges(entries.row, entries.col, num_nodes), jnp.asarray(entries.data)
+    weights = jnp.asarray(as_values(op, "matrix", entries.data))
+    return Graph.from_edges(entries.row, entries.col, num_nodes), weights
 
 
-def to_bcoo(graph: Graph | Adjacency, weights: ArrayLike | None = None) -> Any:
+def to_bcoo(
+    graph: Graph | Adjacency, weights: ArrayLike | None = None, *, check: bool = True
+) -> Any:
     """Returns a `jax.experimental.sparse.BCOO` with an entry for each edge slot, in order.
 
     BCOO pads as a graph does. It works under `jit`, and is differentiable in `weights`.
@@ -62,10 +68,13 @@ def to_bcoo(graph: Graph | Adjacency, weights: ArrayLike | None = None) -> Any:
     Args:
       graph: the edges.
       weights: `[max_edges]`, the entries; float32 ones by default.
+      check: whether an id that is out of range raises, or counts as padding.
     """
     from jax.experimental import sparse
 
-    graph, weights = _as_weighted_graph("to_bcoo", graph, weights)
+    op = "to_bcoo"
+    weights = None if weights is None else as_values(op, "weights", weights)
+    graph, weights = _as_weighted_graph(op, graph, weights, check)
     entries = jnp.where(graph.edge_mask, weights, jnp.zeros_like(weights))
     indices = jnp.stack([graph.senders, graph.receivers], axis=1)
     return sparse.BCOO((entries, indices), shape=node_slots(graph.node_mask))
@@ -99,13 +108,24 @@ def from_bcoo(
     return graph, jnp.where(graph.edge_mask, matrix.data, jnp.zeros_like(matrix.data))
 
 
-def _as_weighted_graph(op: str, graph: Any, weights: ArrayLike | None) -> tuple[Graph, Any]:
-    graph = as_graph(op, graph.to_graph() if isinstance(graph, Adjacency) else graph)
+def _as_weighted_graph(op: str, graph: Any, weights: Any, check: bool) -> tuple[Graph, Any]:
+    graph = as_graph(op, graph.to_graph(check=check) if isinstance(graph, Adjacency) else graph)
     shape = graph.senders.shape
     weights = np.ones(shape, np.float32) if weights is None else as_array(weights)
     if weights.shape != shape:
         raise invalid(op, f"weights has shape {weights.shape}; give one for each edge: {shape}")
-    return graph, weights
+    return _with_checked_ends(op, graph, check), weights
+
+
+@functools.partial(jax.jit, static_argnames=("op", "check"))
+def _with_checked_ends(op: str, graph: Graph, check: bool) -> Graph:
+    """Both ends of an edge become padding if either is, since BCOO would wrap a negative one."""
+    rows, columns = node_slots(graph.node_mask)
+    senders, _ = checked_ids(op, "senders", graph.senders, rows, check)
+    receivers, _ = checked_ids(op, "receivers", graph.receivers, columns, check)
+    real = (senders < rows) & (receivers < columns)
+    senders, receivers = jnp.where(real, senders, rows), jnp.where(real, receivers, columns)
+    return dataclasses.replace(graph, senders=senders, receivers=receivers)
 
 
 def _num_nodes(op: str, shape: tuple[int, ...], bipartite: bool) -> Any:

@@ -1,5 +1,7 @@
 """Graphs to and from jraph, SciPy and jax.experimental.sparse."""
 
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -77,6 +79,15 @@ def test_a_bcoo_product_is_aggregate_with_the_same_gradient(rng):
         np.testing.assert_allclose(actual, expected, rtol=1e-5)
 
 
+def test_a_corrupt_graph_raises_or_loses_its_bad_edges():
+    graph = jg.Graph.from_edges([0, 0, 0], [1, 1, 1], 2)
+    graph = dataclasses.replace(graph, receivers=jnp.array([1, -1, 2]))
+    for convert in jg.to_scipy, jg.to_bcoo:
+        with raises(f"{convert.__name__}: receivers holds -1"):
+            ready(convert(graph))
+    np.testing.assert_array_equal(jg.to_bcoo(graph, check=False).todense(), [[0, 1], [0, 0]])
+
+
 def test_sparse_mistakes():
     graph = jg.Graph.from_edges([0], [1], 2)
     layered = jax_sparse.BCOO.fromdense(np.eye(2), n_batch=1)
@@ -85,6 +96,8 @@ def test_sparse_mistakes():
         (TypeError, "must be sparse", lambda: jg.from_scipy(np.eye(2))),
         (TypeError, "must be a BCOO", lambda: jg.from_bcoo(np.eye(2))),
         (ValueError, "one for each edge", lambda: jg.to_bcoo(graph, [1, 2])),
+        (ValueError, "not fit int32", lambda: jg.to_bcoo(graph, [2**32])),
+        (ValueError, "not fit int32", lambda: jg.from_scipy(jg.to_scipy(graph, [2**32]))),
         (ValueError, "update_layout", lambda: jg.from_bcoo(layered)),
     ]:
         with pytest.raises(error, match=message):
