@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from reference import sampling as reference
+from small_graphs import KEY, draws_for_node_0, incoming, star
 from support import (
     assert_frequencies,
     assert_matches,
@@ -16,21 +17,9 @@ from support import (
 
 import jaxgraph as jg
 
-KEY = jax.random.key(0)
-
-
-def incoming(*args):
-    return jg.Graph.from_edges(*args).incoming()
-
-
-def star(degree):
-    return incoming(np.arange(1, degree + 1), np.zeros(degree, int), degree + 1)
-
 
 def draws(degree, fanout, count, **options):
-    """The edges of many draws for a star's center, half over keys and half over repeats."""
-    sample = jax.vmap(lambda key: jg.sample_neighbors(key, star(degree), [0, 0], fanout, **options))
-    return np.reshape(sample(jax.random.split(KEY, count // 2)).edge_ids, (count, fanout))
+    return draws_for_node_0(star(degree), fanout, count, **options)
 
 
 @pytest.mark.cpu_only
@@ -42,7 +31,7 @@ def test_every_subset_is_equally_likely(degree, fanout):
 
 
 @pytest.mark.cpu_only
-@pytest.mark.parametrize(("degree", "fanout"), [(70, 20), (90, 45)])
+@pytest.mark.parametrize(("degree", "fanout"), [(70, 20), (90, 45), (301, 140)])
 def test_subsets_of_long_rows_are_unbiased_at_both_ends(degree, fanout):
     watched, drawn = [0, 1, degree - 2, degree - 1], draws(degree, fanout, 3000)
     odds = {}

@@ -58,6 +58,16 @@ def selective(name, sampler, fanouts, arrays, **options):
     )
 
 
+def with_table(key, adjacency, seeds, weights, exclude):
+    table = jg.index_by_weight(adjacency, weights)
+    return jg.sample_subgraph(key, table, seeds, (3, 2), exclude=exclude)
+
+
+def expected_with_table(key, adjacency, seeds, weights, exclude):
+    options = dict(weights=weights, exclude=exclude, table=True)
+    return reference.sample_subgraph(key, adjacency, seeds, (3, 2), **options)
+
+
 def with_times(rng, scale):
     edge_times, times = rng.integers(-9, 9, 500 * scale), rng.integers(-9, 12, 7 * scale)
     return *incoming(rng, scale), edge_times, times
@@ -121,6 +131,7 @@ CASES = [
     selective("weighted", "sample_blocks", (3, 2), ["weights", "exclude"]),
     selective("excluding", "sample_subgraph", (3, 2), ["exclude"], replace=True, disjoint=True),
     selective("labor", "sample_subgraph", (3, 2), [], strategy="labor"),
+    Case("sample_subgraph index_by_weight", with_edge_values, with_table, expected_with_table),
     temporal("sample_blocks", "random"),
     heterogeneous(),
     Case(
