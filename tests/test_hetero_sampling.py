@@ -86,7 +86,9 @@ def test_errors_in_the_data_name_the_type_or_relation():
 )
 def test_bad_arguments(changes, message):
     with pytest.raises((TypeError, ValueError), match=message):
-        jg.sample_neighbors(KEY, **dict(adjacency=library(), seeds={"paper": [0]}, fanout=1) | changes)
+        jg.sample_neighbors(
+            KEY, **dict(adjacency=library(), seeds={"paper": [0]}, fanout=1) | changes
+        )
 
 
 def test_relations_must_agree_on_the_size_of_a_type():

@@ -175,7 +175,9 @@ def test_a_bad_excluded_id():
 @pytest.mark.parametrize("options", [dict(weights=np.arange(50) % 7), dict(exclude=[0, 7, 49])])
 def test_a_cut_sample_holds_only_edges_that_may_be_drawn(fanout, options):
     room = fanout + 3
-    block = jg.sample_neighbors(KEY, star(50), [0, 0], fanout, **options, max_edges=room, check=False)
+    block = jg.sample_neighbors(
+        KEY, star(50), [0, 0], fanout, **options, max_edges=room, check=False
+    )
     assert (block.ok, block.needed_edges, block.graph.num_edges) == (False, 2 * fanout, room)
     assert len(set(block.edge_ids[fanout:].tolist())) == 3
     assert not np.isin(block.edge_ids, [0, 7, 49]).any()

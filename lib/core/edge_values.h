@@ -43,6 +43,25 @@ struct IdSet {
   }
 };
 
+// Calls `f` with a pointer of the right type to `ids[first]`.
+template <class F>
+JG_INLINE auto with_ids(Ids ids, int64_t first, F f) {
+  const void* at = ids.address(first);
+  return ids.wide ? f(static_cast<const int64_t*>(at)) : f(static_cast<const int32_t*>(at));
+}
+
+// Prefetches the values of `n` positions, or of one batch. These loads miss the TLB too, so they
+// overlap only in so tight a loop.
+template <class Id>
+JG_INLINE void prefetch_by_edge(const Rows<Id>& rows, Ids values, int64_t first, int64_t n) {
+  if (!rows.edge_ids.given) return;
+  n = std::min<int64_t>(n, weight_batch());
+  with_ids(rows.edge_ids, first, [&](const auto* ids) {
+    const uintptr_t base = reinterpret_cast<uintptr_t>(values.data), width = values.wide ? 8 : 4;
+    for (int64_t j = 0; j < n; ++j) prefetch(reinterpret_cast<void*>(base + width * ids[j]));
+  });
+}
+
 // The weight of the edge at a position: 1 if there are no weights, and 0 if it is excluded or bad.
 template <class Id>
 struct EdgeWeights {
@@ -54,15 +73,15 @@ struct EdgeWeights {
 
   JG_INLINE bool all_one() const { return !values.given && !excluded.slots; }
 
-  JG_INLINE double operator()(int64_t position) const {
-    const int64_t e = rows.edge_id(position);
+  JG_INLINE double operator()(int64_t position, int64_t item = 0) const {
+    const int64_t e = rows.edge_id(position, item);
     if (e == rows.num_edge_ids || (excluded.slots && excluded.contains(e))) return 0;
     if (!values.given) return 1;
     const double weight = Numbers{values}[e];
     if (weight >= 0 && weight < kInfinity<double>) [[likely]] {
       return weight;
     }
-    bad_weight.report_real(weight);
+    bad_weight.of(item).report_real(weight);
     return 0;
   }
 
@@ -70,33 +89,26 @@ struct EdgeWeights {
     if (values.given && rows.edge_ids.given && !excluded.slots) {
       const bool sound = values.wide ? gather<double>(first, n, out) : gather<float>(first, n, out);
       if (sound) return;
-    } else if (values.given) {
-      for (int j = 0; rows.edge_ids.given && j < n; ++j) expect(first + j);
     }
     for (int j = 0; j < n; ++j) out[j] = (*this)(first + j);
   }
 
-  JG_INLINE void expect(int64_t position) const {
-    const uint64_t e = rows.edge_ids.given ? rows.edge_ids[position] : position;
-    prefetch(values.address(std::min<uint64_t>(e, values.size)));
+  JG_INLINE void expect(int64_t first, int64_t n) const {
+    if (values.given) prefetch_by_edge(rows, values, first, n);
   }
 
  private:
-  // Each load misses the cache, and the fewer instructions stand between, the more of them overlap.
   // False if an id or a weight needs a closer look.
   template <class Float>
   JG_INLINE bool gather(int64_t first, int n, double* out) const {
-    const auto from = [&](const auto* ids) {
+    return with_ids(rows.edge_ids, first, [&](const auto* ids) {
       for (int j = 0; j < n; ++j) {
         if (!in_range(ids[j], values.size)) return false;
         out[j] = static_cast<const Float*>(values.data)[ids[j]];
         if (bit_cast<uint64_t>(out[j]) >= uint64_t{2047} << 52) return false;
       }
       return true;
-    };
-    const void* ids = rows.edge_ids.address(first);
-    return rows.edge_ids.wide ? from(static_cast<const int64_t*>(ids))
-                              : from(static_cast<const int32_t*>(ids));
+    });
   }
 };
 

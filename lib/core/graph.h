@@ -48,7 +48,8 @@ struct Row {
   JG_INLINE int64_t end() const { return begin + degree; }
 };
 
-// An Adjacency. A position is an index into `indices`.
+// An Adjacency. A position is an index into `indices`. Where several items of a batch share one,
+// `item` says which of them a fault belongs to.
 template <class Id>
 struct Rows {
   Ids indptr;
@@ -58,19 +59,19 @@ struct Rows {
   Fault bad_indptr, bad_neighbor, bad_edge_id;
 
   // `node` must be below `num_rows`. A corrupt row reads as empty.
-  JG_INLINE Row row(int64_t node) const {
+  JG_INLINE Row row(int64_t node, int64_t item = 0) const {
     const int64_t begin = indptr[node], end = indptr[node + 1];
     if (0 <= begin && begin <= end && end <= indices.size) [[likely]] {
       return {begin, end - begin};
     }
-    bad_indptr.report(in_range(begin, indices.size + 1) ? end : begin);
+    bad_indptr.of(item).report(in_range(begin, indices.size + 1) ? end : begin);
     return {0, 0};
   }
-  JG_INLINE int64_t neighbor(int64_t position) const {
-    return checked(indices[position], num_neighbors, bad_neighbor);
+  JG_INLINE int64_t neighbor(int64_t position, int64_t item = 0) const {
+    return checked(indices[position], num_neighbors, bad_neighbor, item);
   }
-  JG_INLINE int64_t edge_id(int64_t position) const {
-    return checked(edge_ids.given ? edge_ids[position] : position, num_edge_ids, bad_edge_id);
+  JG_INLINE int64_t edge_id(int64_t position, int64_t item = 0) const {
+    return checked(edge_ids.given ? edge_ids[position] : position, num_edge_ids, bad_edge_id, item);
   }
   JG_INLINE void prefetch_entry(int64_t position) const {
     prefetch(indices.data + position);
@@ -78,11 +79,11 @@ struct Rows {
   }
 
  private:
-  JG_INLINE static int64_t checked(int64_t id, int64_t size, const Fault& fault) {
+  JG_INLINE static int64_t checked(int64_t id, int64_t size, const Fault& fault, int64_t item) {
     if (in_range(id, size)) [[likely]] {
       return id;
     }
-    fault.report(id);
+    fault.of(item).report(id);
     return size;
   }
 };

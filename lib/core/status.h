@@ -30,6 +30,8 @@ struct Fault {
   FaultRecord* record;
 
   JG_INLINE void report(int64_t value) const { report_fault(status, record, value); }
+  // The same fault of a later item of the batch.
+  JG_INLINE Fault of(int64_t item) const { return {status + item * kStatusWords, record}; }
   // For a message that holds {real}.
   JG_INLINE void report_real(double value) const { report(bit_cast<int64_t>(value)); }
 };

@@ -1,7 +1,8 @@
 // Draws from a row in proportion to weight, by its running sums. One thread adds up a row, in
 // order, so every device gives the same bits.
 //
-// A `Weight` gives the weight at a position when called. It may also have `read(first, n, out)`.
+// A `Weight` gives the weight at a position when called. It may also have `read(first, n, out)`
+// and `expect(first, n)`, for a batch at a time.
 #pragma once
 
 #include "core/graph.h"
@@ -10,14 +11,17 @@
 
 namespace jg {
 
+JG_INLINE constexpr int weight_batch() { return by_device(256, 4); }
+
 // Calls `f(first, n, weights)` for each batch of the positions [begin, end), in order.
 template <class Weight, class F>
 JG_INLINE void for_each_batch(int64_t begin, int64_t end, const Weight& weight, F f) {
-  constexpr int kBatch = by_device(256, 4);
+  constexpr int kBatch = weight_batch();
   for (int64_t first = begin; first < end; first += kBatch) {
     const int n = end - first < kBatch ? static_cast<int>(end - first) : kBatch;
     double weights[kBatch];
     if constexpr (requires { &Weight::read; }) {
+      weight.expect(first + n, end - first - n);
       weight.read(first, n, weights);
     } else {
       for (int j = 0; j < n; ++j) weights[j] = weight(first + j);
@@ -48,7 +52,8 @@ struct RunningSums {
     for (double factor = 1;;) {
       double sum = 0;
       for_each_batch(row.begin, row.end(), weight, [&](int64_t first, int n, const double* own) {
-        for (int j = 0; j < n; ++j) sums[(first - whole.begin + j) >> shift] = sum += own[j] * factor;
+        for (int j = 0; j < n; ++j)
+          sums[(first - whole.begin + j) >> shift] = sum += own[j] * factor;
       });
       total = sum;
       scale = factor;

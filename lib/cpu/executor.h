@@ -105,6 +105,9 @@ class Executor {
         finish, 64);
   }
 
+  // The same count, with the least bound that is known without waiting for the device.
+  Count tighten(Count count) const { return std::max<int64_t>(count.get(), 0); }
+
   // Whether a count is known to be zero without waiting for the device.
   bool surely_zero(Count count) const { return count.get() <= 0; }
 

@@ -77,6 +77,7 @@ class Executor {
         finish);
   }
 
+  Count tighten(Count count) const { return count; }
   bool surely_zero(Count count) const { return count.bound <= 0; }
 
   // Items that are left out get a bit above the key's, and so sort last.

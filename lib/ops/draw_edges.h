@@ -9,6 +9,7 @@
 //   Row narrow(slot, row)                       the part of the row that the others are given
 //   void prepare(ex, frontier, rows)            loops of its own, between narrowing and counting
 //   void expect(row, stage)                     prefetches for a row whose turn is coming
+//   void expect_next(row, stage)                and again, through what that fetched
 //   int64_t cost(stage)                         nanoseconds for a seed
 #pragma once
 
@@ -66,6 +67,7 @@ template <class Picker>
 JG_INLINE void look_ahead(const Picker& picker, const Row* rows, int64_t left, Stage stage) {
   if constexpr (kLooksIntoRows<Picker>) {
     if (left > 4) picker.expect(rows[4], stage);
+    if (left > 1) picker.expect_next(rows[1], stage);
   }
 }
 

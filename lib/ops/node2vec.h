@@ -16,10 +16,10 @@ struct Biases {
 
 template <class Id>
 struct BiasedStep {
-  EdgeWeights<Id> weights;
-  Biases biases;
+  const EdgeWeights<Id>& weights;
+  const Biases& biases;
   bool sorted;
-  int64_t previous;
+  int64_t item, previous;
   Row row, previous_row;
 
   JG_INLINE bool accepts(double drawn, int64_t node) const {
@@ -41,7 +41,7 @@ struct BiasedStep {
     int64_t position = enters_hub() ? weigh_by_previous_row(random.aside()) : row.end();
     if (position != row.end()) return position;
     const auto weight = [&](int64_t p) {
-      return (shares() ? weights(p) : 1) * bias(weights.rows.neighbor(p));
+      return (shares() ? weights(p, item) : 1) * bias(weights.rows.neighbor(p, item));
     };
     return draw_with_replacement(random, row, weight, 1, &position) ? position : otherwise;
   }
@@ -72,7 +72,8 @@ struct BiasedStep {
     int64_t node = previous;
     if (g < previous_row.degree) {
       node = nodes[previous_row.begin + g];
-      if (node == previous || (g && nodes[previous_row.begin + g - 1] == node)) return {row.begin, 0};
+      if (node == previous || (g && nodes[previous_row.begin + g - 1] == node))
+        return {row.begin, 0};
     }
     const int64_t begin =
         first_where(row.begin, row.end(), [=](int64_t p) { return nodes[p] >= node; });
@@ -100,7 +101,7 @@ struct BiasedStep {
       const int64_t p = first_where(edges.begin, edges.end(),
                                     [&](int64_t q) { return units_before(q + 1) > unit; });
       if (p == edges.end()) return false;
-      const int64_t node = weights.rows.neighbor(p);
+      const int64_t node = weights.rows.neighbor(p, item);
       if (g <= n || (node != previous && !is_near(node))) position = p;
       return position == row.end() && ++tries < row.degree / 16;
     });

@@ -121,6 +121,14 @@ struct SelectivePicker {
     }
   }
 
+  JG_INLINE void expect_next(Row row, Stage stage) const {
+    if (stage == Stage::kPick && early) return;
+    const bool whole = stage == Stage::kPick || early || most < 0;
+    if (!uses_table() || (!replace && row.degree <= most)) {
+      weights.expect(row.begin, whole ? row.degree : std::min(row.degree, replace ? 1 : most));
+    }
+  }
+
   void prepare(Executor& ex, Window frontier, const Row* rows) {
     if (!in_range(most - 1, kFew) || (weights.all_one() && !shared)) return;
     early = ex.scratch<int64_t>(frontier.size.bound * most);

@@ -6,7 +6,7 @@
 
 namespace jg {
 
-// Orders each seed's edges by (neighbor, edge id), by a heapsort in place.
+// Orders each seed's edges by (neighbor, edge id).
 template <class Id>
 void sort_rows(Executor& ex, const SampledEdges<Id>& edges, const Hop& hop, Count seeds) {
   ex.for_each(
@@ -21,9 +21,9 @@ void sort_rows(Executor& ex, const SampledEdges<Id>& edges, const Hop& hop, Coun
           edges.edge_ids.set(base + j, entry.receiver);
         };
         const auto less = [](Edge a, Edge b) {
-          return a.sender < b.sender || (a.sender == b.sender && a.receiver < b.receiver);
+          return (a.sender < b.sender) | ((a.sender == b.sender) & (a.receiver < b.receiver));
         };
-        heap_sort(hop.starts[i + 1] - hop.starts[i], read, write, less);
+        sort_by(hop.starts[i + 1] - hop.starts[i], read, write, less);
       },
       200);
 }

@@ -21,7 +21,7 @@ struct Parameter {
     double value = Numbers{words}[0];
     if (words.size == 2) memcpy(&value, words.data, sizeof value);
     if (low <= value && value <= high) return value;
-    Call::fault_of(fault, item).report_real(value);
+    fault.of(item).report_real(value);
     return otherwise;
   }
 };
@@ -74,16 +74,6 @@ struct Walks {
   Ids edge_ids;
   Id* counts;
 
-  // The graph, with the faults of the walker's own item.
-  JG_INLINE EdgeWeights<Id> graph(const Walker& w) const {
-    EdgeWeights<Id> own = weights;
-    own.bad_weight = Call::fault_of(own.bad_weight, w.item);
-    own.rows.bad_indptr = Call::fault_of(own.rows.bad_indptr, w.item);
-    own.rows.bad_neighbor = Call::fault_of(own.rows.bad_neighbor, w.item);
-    own.rows.bad_edge_id = Call::fault_of(own.rows.bad_edge_id, w.item);
-    return own;
-  }
-
   JG_INLINE const uint32_t* shares() const { return weights.thresholds.shares; }
   JG_INLINE Id* path(int64_t walk) const { return nodes + walk * (length + 1); }
 
@@ -100,7 +90,7 @@ struct Walks {
   JG_INLINE bool start(Walker& w, int64_t walk) const {
     const int64_t item = walk / starts.first.size, nth = walk % starts.first.size;
     const int64_t node = starts[first_item + item][nth];
-    const IdSpace space{start_ids.size, Call::fault_of(start_ids.fault, item)};
+    const IdSpace space{start_ids.size, start_ids.fault.of(item)};
     if (!space.real(node)) return finish(walk, 0), false;
     const Random stream = Random::from_key(keys[first_item + item]).fork(nth);
     w = {stream, {}, item, walk, 0, node, kNone, {0, 0}, {0, 0}, kNone, 0};
@@ -111,10 +101,10 @@ struct Walks {
 
   // Records the edge that led here, and reads the row to leave by.
   JG_INLINE bool arrive(const Rules& rules, Walker& w) const {
-    const Rows<Id> rows = graph(w).rows;
-    if (w.steps) edge_ids.set(w.walk * length + w.steps - 1, rows.edge_id(w.position));
+    const Rows<Id>& rows = weights.rows;
+    if (w.steps) edge_ids.set(w.walk * length + w.steps - 1, rows.edge_id(w.position, w.item));
     w.previous_row = w.row;
-    while (w.steps < length && (w.row = rows.row(w.node)).degree) {
+    while (w.steps < length && (w.row = rows.row(w.node, w.item)).degree) {
       w.random = w.stream.fork(w.steps);
       if (rules.restart == 0 || w.random.unit(0) >= rules.restart) return true;
       if (shares() && !shares()[w.row.end() - 1]) break;
@@ -134,7 +124,8 @@ struct Walks {
 
   // Leaves the position at the row's end if no edge has weight.
   JG_INLINE void search_thresholds(Walker& w) const {
-    const int64_t drawn = w.random.below(2 * w.refusals + 1, Thresholds::kWholeShare), guess = w.position;
+    const int64_t drawn = w.random.below(2 * w.refusals + 1, Thresholds::kWholeShare),
+                  guess = w.position;
     const auto above = [&](int64_t p) { return shares()[p] > drawn; };
     if (above(guess)) {
       const auto passed = [&](int64_t back) { return !above(guess - 1 - back); };
@@ -146,18 +137,18 @@ struct Walks {
   }
 
   JG_INLINE BiasedStep<Id> biased_step(const Rules& rules, const Walker& w) const {
-    return {graph(w), rules.biases, sorted, w.previous, w.row, w.previous_row};
+    return {weights, rules.biases, sorted, w.item, w.previous, w.row, w.previous_row};
   }
 
   JG_INLINE bool decide(const Rules& rules, Walker& w) const {
-    const Rows<Id> rows = graph(w).rows;
+    const Rows<Id>& rows = weights.rows;
     if (w.position == w.row.end()) return finish(w.walk, w.steps + 1), false;
-    int64_t node = rows.neighbor(w.position);
+    int64_t node = rows.neighbor(w.position, w.item);
     if (rules.biased && w.previous != kNone &&
         !biased_step(rules, w).accepts(w.random.unit(2 * w.refusals + 2), node)) {
       if (++w.refusals < 8 || w.refusals < biased_step(rules, w).most_refusals()) return true;
       w.position = biased_step(rules, w).weigh(w.random.aside(), w.position);
-      node = rows.neighbor(w.position);
+      node = rows.neighbor(w.position, w.item);
     }
     if (node == rows.num_neighbors) return finish(w.walk, w.steps + 1), false;
     path(w.walk)[++w.steps] = static_cast<Id>(node);

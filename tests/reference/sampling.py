@@ -112,7 +112,9 @@ def expand_types(
 
 
 def expand(key, adjacency, seeds, fanouts, hop=0, **options):
-    rules = {n: options.pop(n) for n in ("weights", "exclude", "edge_times", "table") if n in options}
+    rules = {
+        n: options.pop(n) for n in ("weights", "exclude", "edge_times", "table") if n in options
+    }
     relations = [(Relation(adjacency, **rules), 0, int(adjacency.bipartite))]
     types = [seeds, []] if adjacency.bipartite else [seeds]
     nodes, edges = expand_types(key, relations, types, [[f] for f in fanouts], hop, **options)

@@ -12,7 +12,11 @@ def enter_hub(random, row, table, previous, near, biases):
     ends = table or range(1, len(row) + 1)
     units = np.diff([0, *ends]).tolist()
     groups = [
-        [j for j, (other, _) in enumerate(row) if other == node and node not in [previous, *near[:g]]]
+        [
+            j
+            for j, (other, _) in enumerate(row)
+            if other == node and node not in [previous, *near[:g]]
+        ]
         for g, node in enumerate(near)
     ]
     groups += [[j for j, (other, _) in enumerate(row) if other == previous], range(len(row))]
@@ -74,7 +78,9 @@ def random_walk(key, adjacency, starts, length, p=1.0, q=1.0, weights=None, rest
     for i, start in enumerate(np.asarray(starts).tolist()):
         nodes, edges = [], []
         if start < len(rows):
-            nodes, edges = walk(random.fork(i), rows, start, length, p, q, weights, restart, adjacency.sorted)
+            nodes, edges = walk(
+                random.fork(i), rows, start, length, p, q, weights, restart, adjacency.sorted
+            )
         fields["nodes"].append(padded(nodes, length + 1, len(rows)))
         fields["edge_ids"].append(
             padded([no_edge if e is None else e for e in edges], length, no_edge)
