@@ -119,8 +119,8 @@ def is_integral(times: Any) -> bool:
     return times is not None and bool(jnp.issubdtype(times.dtype, np.integer))
 
 
-def require_table(op: str, adjacency: Adjacency, table: jax.Array) -> None:
-    if table.shape != adjacency.indices.shape:
+def require_table(op: str, adjacency: Adjacency, table: jax.Array, dtype: Any = None) -> None:
+    if table.shape != adjacency.indices.shape or (dtype is not None and table.dtype != dtype):
         raise invalid(op, "the table does not fit its adjacency; build it again")
 
 

@@ -234,7 +234,7 @@ def _unwrap(op: str, given: Any) -> Source:
         require_table(op, as_adjacency(op, given.adjacency), given.times)
         return Source(given.adjacency, edge_times=given.times)
     if isinstance(given, WeightedAdjacency):
-        require_table(op, as_adjacency(op, given.adjacency), given.thresholds)
+        require_table(op, as_adjacency(op, given.adjacency), given.thresholds, np.uint32)
         return Source(given.adjacency, given.weights, given.thresholds)
     return Source(as_adjacency(op, given))
 

@@ -83,7 +83,7 @@ def random_walk(
         adjacency = weighted(op, adjacency, weights, check)
     operands: dict[str, Any] = {}
     if isinstance(adjacency, WeightedAdjacency):
-        require_table(op, as_adjacency(op, adjacency.adjacency), adjacency.thresholds)
+        require_table(op, as_adjacency(op, adjacency.adjacency), adjacency.thresholds, np.uint32)
         operands.update(weights=adjacency.weights, thresholds=adjacency.thresholds)
         adjacency = adjacency.adjacency
     if as_adjacency(op, adjacency).bipartite:

@@ -43,23 +43,22 @@ struct IdSet {
   }
 };
 
-// Calls `f` with a pointer of the right type to `ids[first]`.
-template <class F>
-JG_INLINE auto with_ids(Ids ids, int64_t first, F f) {
-  const void* at = ids.address(first);
-  return ids.wide ? f(static_cast<const int64_t*>(at)) : f(static_cast<const int32_t*>(at));
+template <class EdgeId>
+JG_INLINE void prefetch_each(Ids values, const void* ids, int64_t n) {
+  const uintptr_t base = reinterpret_cast<uintptr_t>(values.data), width = values.wide ? 8 : 4;
+  for (int64_t j = 0; j < n; ++j) {
+    prefetch(reinterpret_cast<void*>(base + width * static_cast<const EdgeId*>(ids)[j]));
+  }
 }
 
 // Prefetches the values of `n` positions, or of one batch. These loads miss the TLB too, so they
-// overlap only in so tight a loop.
+// overlap only in so tight a loop. It has no lambda, since GCC deletes one that only prefetches.
 template <class Id>
 JG_INLINE void prefetch_by_edge(const Rows<Id>& rows, Ids values, int64_t first, int64_t n) {
   if (!rows.edge_ids.given) return;
   n = std::min<int64_t>(n, weight_batch());
-  with_ids(rows.edge_ids, first, [&](const auto* ids) {
-    const uintptr_t base = reinterpret_cast<uintptr_t>(values.data), width = values.wide ? 8 : 4;
-    for (int64_t j = 0; j < n; ++j) prefetch(reinterpret_cast<void*>(base + width * ids[j]));
-  });
+  const void* ids = rows.edge_ids.address(first);
+  rows.edge_ids.wide ? prefetch_each<int64_t>(values, ids, n) : prefetch_each<int32_t>(values, ids, n);
 }
 
 // The weight of the edge at a position: 1 if there are no weights, and 0 if it is excluded or bad.
@@ -101,14 +100,16 @@ struct EdgeWeights {
   // False if an id or a weight needs a closer look.
   template <class Float>
   JG_INLINE bool gather(int64_t first, int n, double* out) const {
-    return with_ids(rows.edge_ids, first, [&](const auto* ids) {
+    const auto from = [&](const auto* ids) {
       for (int j = 0; j < n; ++j) {
         if (!in_range(ids[j], values.size)) return false;
         out[j] = static_cast<const Float*>(values.data)[ids[j]];
         if (bit_cast<uint64_t>(out[j]) >= uint64_t{2047} << 52) return false;
       }
       return true;
-    });
+    };
+    const void* ids = rows.edge_ids.address(first);
+    return rows.edge_ids.wide ? from(static_cast<const int64_t*>(ids)) : from(static_cast<const int32_t*>(ids));
   }
 };
 

@@ -26,16 +26,4 @@ JG_INLINE void heap_sort(int64_t n, Read read, Write write, Less less) {
   }
 }
 
-// Sorts in place: by insertion if there are few, and otherwise through a heap.
-template <class Read, class Write, class Less>
-JG_INLINE void sort_by(int64_t n, Read read, Write write, Less less) {
-  if (n > 96) return heap_sort(n, read, write, less);
-  for (int64_t j = 1; j < n; ++j) {
-    const auto entry = read(j);
-    int64_t at = j;
-    for (; at > 0 && less(entry, read(at - 1)); --at) write(at, read(at - 1));
-    write(at, entry);
-  }
-}
-
 }  // namespace jg

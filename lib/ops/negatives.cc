@@ -1,10 +1,12 @@
 // Draws nodes that are not neighbors, uniformly. Three methods take over from one another, each
 // for the draws that the last gave up on: guessing among all slots, guessing among the nodes
-// present, and counting the candidates. Only the first runs on most graphs, and it costs O(sample).
+// present, and, for a row that may hold half of those, listing the candidates. Only the first runs
+// on most graphs, and it costs O(sample).
 
 #include "core/edge_values.h"
 #include "ops/loops.h"
 #include "ops/operands.h"
+#include "relabeler.h"
 
 namespace jg {
 namespace {
@@ -25,6 +27,9 @@ struct Leftover {
   int64_t nodes, slots;
 };
 
+// In any other row, half of all guesses among the nodes present will do.
+JG_INLINE bool is_crowded(Row row, int64_t pool_size) { return 2 * (row.degree + 1) > pool_size; }
+
 template <class Id>
 struct Negatives {
   Rows<Id> rows;
@@ -41,10 +46,8 @@ struct Negatives {
 };
 
 template <class Id>
-const Leftover* guess(Executor& ex, const Negatives<Id>& task, Count nodes, Pool<Id> pool,
-                      const Random* stream) {
-  Leftover* left = ex.scratch<Leftover>(1);
-  once(ex, [=] JG_HD() { *left = {0, 0}; });
+void guess(Executor& ex, const Negatives<Id>& task, Count nodes, Pool<Id> pool,
+ const Random* stream, Leftover* left) {
   ex.for_each_range(
       nodes,
       [=] JG_HD(int64_t begin, int64_t end) {
@@ -65,7 +68,8 @@ const Leftover* guess(Executor& ex, const Negatives<Id>& task, Count nodes, Pool
           const Row row = rows.row(node);
           const Random random = stream->fork(i);
           int64_t j = task.counts[i];
-          for (int64_t draw = 0, misses = 0; j < task.k && misses < kGuesses; ++draw) {
+          const int64_t patience = is_crowded(row, size) ? 0 : pool.list ? INT64_MAX : kGuesses;
+          for (int64_t draw = 0, misses = 0; j < task.k && misses < patience; ++draw) {
             const int64_t other = pool[random.below(draw, size)];
             if (task.allows(node, row, other)) {
               task.drawn[i * task.k + j++] = static_cast<Id>(other);
@@ -81,83 +85,82 @@ const Leftover* guess(Executor& ex, const Negatives<Id>& task, Count nodes, Pool
         }
       },
       20 + 20 * task.k);
-  return left;
 }
 
-// The candidates among a stretch of ids, as bits. Rows may be unsorted and may repeat neighbors.
-struct Candidates {
-  static constexpr int kWords = 128, kIds = 64 * kWords;
-
-  uint64_t words[kWords];
-  int64_t first, count;
-
-  // Starts at the `next` node of the pool, and moves that past the stretch.
-  template <class Id>
-  JG_INLINE void find(const Negatives<Id>& task, Pool<Id> pool, int64_t node, Row row,
-                      int64_t& next) {
-    first = pool[next];
-    count = 0;
-    for (int w = 0; w < kWords; ++w) words[w] = 0;
-    for (const int64_t size = pool.size.get(); next < size && pool[next] < first + kIds; ++next) {
-      words[(pool[next] - first) / 64] |= uint64_t{1} << (pool[next] - first) % 64;
-      ++count;
-    }
-    if (task.square) remove(node);
-    const Id* neighbors = task.rows.indices.data;
-    int64_t begin = row.begin, end = row.end();
-    if (task.sorted) {
-      begin = first_where(begin, end, [&](int64_t p) { return neighbors[p] >= first; });
-      end = first_where(begin, end, [&](int64_t p) { return neighbors[p] >= first + kIds; });
-    }
-    for (int64_t p = begin; p < end; ++p) remove(neighbors[p]);
-  }
-
-  JG_INLINE void remove(int64_t id) {
-    const uint64_t at = static_cast<uint64_t>(id) - first;
-    if (at >= kIds) return;
-    count -= words[at / 64] >> at % 64 & 1;
-    words[at / 64] &= ~(uint64_t{1} << at % 64);
-  }
-
-  JG_INLINE int64_t nth(int64_t rank) const {
-    for (int w = 0; w < kWords; ++w) {
-      for (uint64_t bits = words[w]; bits; bits &= bits - 1) {
-        if (rank-- == 0) return first + 64 * w + bit_width(bits & -bits) - 1;
-      }
-    }
-    return first;
-  }
+// A bitmap over the pool for each distinct node that still lacks draws. A set bit is no candidate.
+struct Bans {
+  int64_t words_each, maps, words, entries;
 };
 
-// Guessing fails only where a row holds most of the pool, so going through the pool costs little
-// more than going through the row.
 template <class Id>
-void count_candidates(Executor& ex, const Negatives<Id>& task, Count nodes, Pool<Id> pool,
-                      const Random* stream) {
+void draw_from_bitmaps(Executor& ex, const Negatives<Id>& task, Count nodes, Pool<Id> pool,
+                       const Id* places, const Random* stream, const int64_t* zero) {
+  const Rows<Id> rows = task.rows;
+  const int64_t n = nodes.bound;
+  Id *map_of = ex.scratch<Id>(n), *distinct = ex.scratch<Id>(n);
+  ex.for_each(nodes, [=] JG_HD(int64_t i) {
+    const bool lacks = in_range(task.nodes[i], rows.num_rows) && task.counts[i] < task.k;
+    map_of[i] = static_cast<Id>(lacks ? task.nodes[i] : -1);
+  });
+  Relabeler<Id> relabeler(ex, rows.num_rows, n);
+  const int64_t* found = relabeler.extend(map_of, {zero, nodes}, {distinct, n, true}, zero);
+
+  // A crowded row has an entry for every other bit, so only rows that overlap can need more.
+  const int64_t most_words =
+      std::min(2 * n + rows.indices.size / 16, n * divide_up(rows.num_neighbors, 32));
+  Bans* bans = ex.scratch<Bans>(1);
+  int64_t* starts = ex.scratch<int64_t>(n + 1);
+  ex.scan(
+      Count(n, found), [=] JG_HD(int64_t m) -> int64_t { return rows.row(distinct[m]).degree; },
+      [=] JG_HD(int64_t m, int64_t before, int64_t) { starts[m] = before; },
+      [=] JG_HD(int64_t total) {
+        const int64_t each = divide_up(pool.size.get(), 32);
+        starts[*found] = total;
+        *bans = {each, *found, each * *found, total};
+        if (total <= rows.indices.size) return;
+        rows.bad_indptr.report(rows.indptr[distinct[0]]);
+        *bans = {};
+      });
+  const Count words = ex.tighten(Count(most_words, &bans->words));
+  uint32_t* bitmaps = ex.scratch<uint32_t>(words.bound);
+  ex.for_each(words, [=] JG_HD(int64_t w) {
+    const int64_t node = distinct[w / bans->words_each], first = w % bans->words_each * 32;
+    uint64_t bits = ~low_bits(static_cast<int>(std::min<int64_t>(pool.size.get() - first, 32)));
+    if (task.square && task.present[node] && in_range(places[node] - first, 32)) {
+      bits |= uint64_t{1} << (places[node] - first);
+    }
+    bitmaps[w] = static_cast<uint32_t>(bits);
+  });
+  for_each_in_segments(
+      ex, starts, Count(n, &bans->maps), Count(rows.indices.size, &bans->entries),
+      [=] JG_HD(int64_t m, int64_t j, int64_t) {
+        const int64_t other = rows.neighbor(rows.indptr[distinct[m]] + j);
+        if (other == rows.num_neighbors || !task.present[other]) return;
+        claim_bit(bitmaps + m * bans->words_each, places[other]);
+      });
+  int64_t* ranks = ex.scratch<int64_t>(words.bound + 1);
+  ex.scan(
+      words, [=] JG_HD(int64_t w) -> int64_t { return 32 - count_bits(bitmaps[w]); },
+      [=] JG_HD(int64_t w, int64_t before, int64_t) { ranks[w] = before; },
+      [=] JG_HD(int64_t total) { ranks[words.get()] = total; });
   ex.for_each(
       nodes,
       [=] JG_HD(int64_t i) {
-        const int64_t node = task.nodes[i], done = task.counts[i], size = pool.size.get();
-        if (!in_range(node, task.rows.num_rows) || done == task.k) return;
-        const Row row = task.rows.row(node);
-        Candidates stretch;
-        int64_t total = 0;
-        for (int64_t next = 0; next < size; total += stretch.count) {
-          stretch.find(task, pool, node, row, next);
-        }
-        if (total == 0) return;
+        if (map_of[i] >= bans->maps) return;
+        const int64_t first = map_of[i] * bans->words_each, end = first + bans->words_each;
+        if (ranks[end] == ranks[first]) return;
         const Random random = stream->fork(i);
-        for (int64_t next = 0, before = 0; next < size; before += stretch.count) {
-          stretch.find(task, pool, node, row, next);
-          for (int64_t j = done; stretch.count && j < task.k; ++j) {
-            const int64_t rank = random.below(j, total) - before;
-            if (!in_range(rank, stretch.count)) continue;
-            task.drawn[i * task.k + j] = static_cast<Id>(stretch.nth(rank));
-          }
+        for (int64_t j = task.counts[i]; j < task.k; ++j) {
+          const int64_t rank = ranks[first] + random.below(j, ranks[end] - ranks[first]);
+          const int64_t w = first_where(first, end, [&](int64_t v) { return ranks[v + 1] > rank; });
+          uint32_t free = ~bitmaps[w];
+          for (int64_t skip = rank - ranks[w]; skip; --skip) free &= free - 1;
+          const int64_t place = 32 * (w - first) + bit_width(free & (0 - free)) - 1;
+          task.drawn[i * task.k + j] = static_cast<Id>(pool[place]);
         }
         task.counts[i] = static_cast<Id>(task.k);
       },
-      1000);
+      20 + 40 * task.k);
 }
 
 template <class Id>
@@ -172,24 +175,28 @@ void sample_negatives(Executor& ex, Item& item) {
   const bool sorted = item.call.flag("sorted"), square = item.call.flag("square");
   const Negatives<Id> task{rows, present, sorted, square, nodes, k, drawn.data, counts};
   const Random* streams = fork_key(ex, item.in<uint32_t>("key"), 0, 3);
-  fill(ex, drawn.data, drawn.size, static_cast<Id>(slots));
-  ex.for_each(nodes.size, [=] JG_HD(int64_t i) {
-    space.real(nodes[i]);
-    counts[i] = 0;
+  Leftover* left = ex.scratch<Leftover>(3);  // After each round of guesses, and then zeros.
+  ex.for_each(std::max({nodes.size, drawn.size, int64_t{3}}), [=] JG_HD(int64_t i) {
+    if (i < 3) left[i] = {0, 0};
+    if (i < nodes.size) space.real(nodes[i]), counts[i] = 0;
+    if (i < drawn.size) drawn[i] = static_cast<Id>(slots);
   });
+  guess(ex, task, nodes.size, Pool<Id>{nullptr, slots}, streams, left);
+  if (ex.surely_zero(Count(nodes.size, &left[0].nodes))) return;
 
-  const Leftover* left = guess(ex, task, nodes.size, Pool<Id>{nullptr, slots}, streams);
-  Id* list = ex.scratch<Id>(slots);
+  Id *list = ex.scratch<Id>(slots), *places = ex.scratch<Id>(slots);
   int64_t* listed = ex.scratch<int64_t>(1);
-  ex.scan(
-      Count(slots, &left->slots), [=] JG_HD(int64_t v) -> int64_t { return present[v]; },
-      [=] JG_HD(int64_t v, int64_t place, int64_t is_present) {
-        if (is_present) list[place] = static_cast<Id>(v);
+  ex.compact(
+      Count(slots, &left[0].slots), [=] JG_HD(int64_t v) -> bool { return present[v]; },
+      [=] JG_HD(int64_t v, int64_t place) {
+        list[place] = static_cast<Id>(v);
+        places[v] = static_cast<Id>(place);
       },
       [=] JG_HD(int64_t total) { *listed = total; });
   const Pool<Id> pool{list, Count(slots, listed)};
-  left = guess(ex, task, Count(nodes.size, &left->nodes), pool, streams + 1);
-  count_candidates(ex, task, Count(nodes.size, &left->nodes), pool, streams + 2);
+  guess(ex, task, Count(nodes.size, &left[0].nodes), pool, streams + 1, left + 1);
+  const Count lacking(nodes.size, &left[1].nodes);
+  draw_from_bitmaps(ex, task, lacking, pool, places, streams + 2, &left[2].nodes);
 }
 
 const Kernel kernel("sample_negatives", "indices", sample_negatives<int32_t>,

@@ -4,107 +4,19 @@
 #include "ops/edge_weights.h"
 #include "ops/operands.h"
 #include "ops/row_entries.h"
+#include "ops/row_sort.h"
 
 namespace jg {
 namespace {
-
-// Sorts `*order` by `key(position)`, keeping the order of ties. `*spare` is as long.
-template <class Key>
-void reorder(Executor& ex, Count size, int bits, Key key, int64_t** order, int64_t** spare) {
-  const auto scope = ex.scope();
-  const int64_t* from = *order;
-  int64_t* to = *spare;
-  const Sorted sorted =
-      ex.sort(size, bits, [=] JG_HD(int64_t i) -> uint64_t { return key(from[i]); });
-  ex.for_each(size, [=] JG_HD(int64_t i) { to[i] = from[sorted.index(i)]; }, 4);
-  std::swap(*order, *spare);
-}
-
-// A word that orders as the time does. A 32-bit time fills its upper half.
-JG_INLINE uint64_t time_word(Numbers times, int64_t bits) {
-  constexpr uint64_t kSign = uint64_t{1} << 63;
-  const uint64_t word = static_cast<uint64_t>(bits) << (times.words.wide ? 0 : 32);
-  if (times.integral) return word ^ kSign;
-  return word <= kSign ? word | kSign : ~word;  // Minus zero is zero.
-}
-
-// The entries of an adjacency, each with its time.
-template <class Id>
-struct TimedEntries {
-  Id* indices;
-  Ids edge_ids;
-  Numbers times;
-
-  struct Entry {
-    int64_t neighbor, edge_id, time;
-  };
-
-  JG_INLINE Entry read(int64_t p) const { return {indices[p], edge_ids[p], times.words[p]}; }
-  JG_INLINE void write(int64_t p, Entry entry) const {
-    indices[p] = static_cast<Id>(entry.neighbor);
-    edge_ids.set(p, entry.edge_id);
-    times.words.set(p, entry.time);
-  }
-  JG_INLINE uint64_t word(int64_t p) const { return time_word(times, times.words[p]); }
-
-  JG_INLINE void sort_in_place(Row row) const {
-    const auto less = [&](Entry a, Entry b) {
-      const uint64_t first = time_word(times, a.time), second = time_word(times, b.time);
-      return (first < second) | ((first == second) & (a.edge_id < b.edge_id));
-    };
-    sort_by(
-        row.degree, [&](int64_t j) { return read(row.begin + j); },
-        [&](int64_t j, Entry entry) { write(row.begin + j, entry); }, less);
-  }
-};
-
-// Sorts all the rows that are longer than `longest` together, by radix.
-template <class Id>
-void sort_long_rows(Executor& ex, const Rows<Id>& rows, Count entries, int64_t longest,
-                    const TimedEntries<Id>& out) {
-  int64_t* starts = ex.scratch<int64_t>(rows.num_rows + 1);
-  int64_t* total = ex.scratch<int64_t>(1);
-  ex.scan(
-      rows.num_rows,
-      [=] JG_HD(int64_t r) -> int64_t {
-        return entries.get() && rows.row(r).degree > longest ? rows.row(r).degree : 0;
-      },
-      [=] JG_HD(int64_t r, int64_t before, int64_t) { starts[r] = before; },
-      [=] JG_HD(int64_t sum) { *total = starts[rows.num_rows] = sum; });
-  const Count size = ex.tighten(Count(entries.bound, total));
-  int64_t* places = ex.scratch<int64_t>(size.bound);
-  int64_t *order = ex.scratch<int64_t>(size.bound), *spare = ex.scratch<int64_t>(size.bound);
-  int64_t* unsorted = order;
-  uint32_t* row_of = ex.scratch<uint32_t>(size.bound);
-  for_each_in_segments(ex, starts, rows.num_rows, size, [=] JG_HD(int64_t r, int64_t j, int64_t i) {
-    places[i] = rows.indptr[r] + j;
-    row_of[i] = static_cast<uint32_t>(r);
-    unsorted[i] = i;
-  });
-  const auto by_id = [=] JG_HD(int64_t i) { return out.edge_ids[places[i]]; };
-  const auto by_low_half = [=] JG_HD(int64_t i) { return out.word(places[i]) & low_bits(32); };
-  const auto by_row_and_high_half = [=] JG_HD(int64_t i) {
-    return uint64_t{row_of[i]} << 32 | out.word(places[i]) >> 32;
-  };
-  if (rows.edge_ids.given)
-    reorder(ex, size, bits_for(rows.num_edge_ids + 1), by_id, &order, &spare);
-  if (out.times.words.wide) reorder(ex, size, 32, by_low_half, &order, &spare);
-  reorder(ex, size, bits_for(rows.num_rows) + 32, by_row_and_high_half, &order, &spare);
-  auto* moved = ex.scratch<typename TimedEntries<Id>::Entry>(size.bound);
-  const int64_t* source = order;
-  ex.for_each(size, [=] JG_HD(int64_t i) { moved[i] = out.read(places[source[i]]); }, 4);
-  ex.for_each(size, [=] JG_HD(int64_t i) { out.write(places[i], moved[i]); }, 2);
-}
 
 template <class Id>
 void index_by_time(Executor& ex, Item& item) {
   const Rows<Id> rows = read_rows<Id>(item);
   const Numbers given{item.in_ids("times"), item.call.flag("integral")};
   const Fault not_a_number = item.fault({"times holds {real}; give each edge a time", ""});
-  if (rows.num_rows > INT32_MAX) throw BadArgument("the graph must have fewer than 2^31 nodes");
-  Id* indices = item.out<Id>("indices").data;
-  const TimedEntries<Id> out{
-      indices, item.out_ids("edge_ids"), {item.out_ids("times"), given.integral}};
+  const Numbers times{item.out_ids("times"), given.integral};
+  const int64_t edge_slots = rows.num_edge_ids;
+  const KeyedEntries out{item.out_ids("indices"), item.out_ids("edge_ids"), times, edge_slots};
   const Count entries = count_entries(ex, rows);
 
   // What is no edge, or has no time, gets the largest integer or a NaN: it is before nothing.
@@ -124,14 +36,11 @@ void index_by_time(Executor& ex, Item& item) {
           out.write(p, {rows.num_neighbors, rows.num_edge_ids, never});
       },
       8);
-  constexpr int64_t kLongest = Executor::kLeg;
-  ex.for_each(
-      rows.num_rows,
-      [=] JG_HD(int64_t r) {
-        if (entries.get() && rows.row(r).degree <= kLongest) out.sort_in_place(rows.row(r));
-      },
-      10 + 30 * entries.bound / (rows.num_rows + 1));
-  if (entries.bound > kLongest) sort_long_rows(ex, rows, entries, kLongest, out);
+  int64_t* sound_rows = ex.scratch<int64_t>(1);
+  once(ex, [=] JG_HD() { *sound_rows = entries.get() ? rows.num_rows : 0; });
+  const Ids indptr = rows.indptr;
+  const PackedRows packed{indptr, nullptr, Count(indptr.size - 1, sound_rows)};
+  sort_rows(ex, packed, entries.bound, entries.bound, out);
 }
 
 // The weights are fetched edge by edge, and then one thread adds up each row, in order.

@@ -111,7 +111,8 @@ void take_hop(Executor& ex, Relation<Id>& relation, bool sort) {
   };
   relation.hop = picker.is_uniform() ? draw(picker.uniform()) : draw(picker);
   relation.neighbors->add(ex, relation.edges, relation.hop.edges, seeds.owners.data);
-  if (sort) sort_rows(ex, relation.edges, relation.hop, seeds.frontier.size);
+  if (!sort) return;
+  sort_edges(ex, relation.edges, relation.hop, seeds.frontier.size, picker.most, picker.weights.rows.num_edge_ids);
 }
 
 // `tight` says that some neighbors might have found no room.
@@ -120,16 +121,16 @@ void finish_edges(Executor& ex, const Relation<Id>& relation, bool tight, Ids in
   const SampledEdges<Id> edges = relation.edges;
   const int64_t node_slots = relation.neighbors->ids.size;
   const int64_t* written = &relation.hop.tally->written;
-  if (tight) written = drop_unlisted(ex, edges, written, relation.neighbors->known, node_slots);
+  const Survivors* left =
+      tight ? drop_unlisted(ex, edges, written, relation.neighbors->known, node_slots) : nullptr;
+  if (left) written = &left->edges;
   pad_edges(ex, edges, written, node_slots, relation.seeds->ids.size,
-            relation.picker.weights.rows.num_edge_ids);
-  if (indptr.given && tight) {
-    const auto seed = [=] JG_HD(int64_t e) -> int64_t { return edges.seeds[e]; };
-    find_row_offsets(ex, Count(edges.capacity.size, written), seed, indptr.size, indptr);
-  } else if (indptr.given) {
-    const int64_t *starts = relation.hop.starts, *seeds = &relation.seeds->origin->seeds;
-    ex.for_each(indptr.size, [=] JG_HD(int64_t i) { indptr.set(i, starts[std::min(i, *seeds)]); });
-  }
+            relation.picker.weights.rows.num_edge_ids, indptr, relation.hop.starts,
+            &relation.seeds->origin->seeds);
+  if (!left || !indptr.given) return;
+  const auto seed = [=] JG_HD(int64_t e) -> int64_t { return edges.seeds[e]; };
+  find_row_offsets(ex, Count(edges.capacity.size, written), seed,
+                   Count(indptr.size, &left->stale_offsets), indptr);
 }
 
 template <class Id>

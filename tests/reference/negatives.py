@@ -6,15 +6,15 @@ from reference.graphs import padded, rows_of
 from reference.random import Random
 
 
-def guesses(random, pool, allowed):
-    """Allowed draws from the pool, until 32 in a row have missed."""
+def guesses(random, pool, allowed, patience):
+    """Allowed draws from the pool, until `patience` in a row have missed."""
     misses = 0
     for draw in itertools.count():
         node = pool[random.below(draw, len(pool))]
         misses = 0 if allowed(node) else misses + 1
         if not misses:
             yield node
-        if misses == 32:
+        if misses == patience:
             return
 
 
@@ -32,7 +32,9 @@ def sample_negatives(key, adjacency, nodes, k):
                 return mask[other] and other not in banned
 
             for method, pool in enumerate([range(len(mask)), present]):
-                more = guesses(random.fork(method).fork(i), pool, allowed)
+                if 2 * (len(rows[node]) + 1) > len(pool):
+                    continue
+                more = guesses(random.fork(method).fork(i), pool, allowed, None if method else 32)
                 drawn += itertools.islice(more, k - len(drawn))
             if len(drawn) < k and (free := list(filter(allowed, present))):
                 last = random.fork(2).fork(i)
