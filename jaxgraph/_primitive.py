@@ -18,6 +18,7 @@ from jax.interpreters import ad, batching, mlir
 from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxgraph import _native
+from jaxgraph._arguments import invalid
 from jaxgraph._status import STATUS_WORDS
 
 Shape = jax.ShapeDtypeStruct
@@ -59,8 +60,11 @@ class Kernel:
             batch_rank=batch_rank,
             attributes=tuple(sorted(dict(attributes, op=op).items())),
         )
-        results = iter(self._bind(_vary_alike(arrays), **params))
         shapes = self._result_shapes(avals, **params)
+        # XLA ends the process if a size in bytes overflows.
+        if (largest := max(math.prod(s.shape) for s in jax.tree.leaves(shapes))) > 2**42:
+            raise invalid(op, f"a result would have {largest} entries; make it smaller")
+        results = iter(self._bind(_vary_alike(arrays), **params))
         return {name: jax.tree.map(lambda _: next(results), s) for name, s in shapes.items()}
 
     def _bind(self, arrays: Sequence[Any], *, batch_rank: int, **params: Any) -> list[Any]:

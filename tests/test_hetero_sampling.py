@@ -92,5 +92,5 @@ def test_bad_arguments(changes, message):
 
 
 def test_relations_must_agree_on_the_size_of_a_type():
-    with pytest.raises(ValueError, match="'paper' has . node slots"):
+    with pytest.raises(ValueError, match=r"'paper' has . node slots"):
         jg.sample_neighbors(KEY, library() | {CITES: incoming([], [], 5)}, {"paper": [0]}, 1)

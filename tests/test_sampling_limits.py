@@ -31,7 +31,9 @@ def test_neighbors_of_a_hub(hub):
         (jg.index_by_weight(hub, ids % 2), {}),
         (jg.index_by_time(hub, ids), dict(times=LEAVES // 2)),
     ]:
-        edges = np.sort(jg.sample_neighbors(KEY, adjacency, seeds, 3, **options).edge_ids.reshape(-1, 3))
+        edges = np.sort(
+            jg.sample_neighbors(KEY, adjacency, seeds, 3, **options).edge_ids.reshape(-1, 3)
+        )
         assert (np.diff(edges) > 0).all() and edges.max() < options.get("times", LEAVES)
 
 
@@ -40,11 +42,15 @@ def test_large_fanouts_at_a_hub(hub):
     edges = jg.sample_neighbors(KEY, hub, [0], LEAVES // 2).edge_ids
     assert len(np.unique(edges)) == LEAVES // 2 and abs(np.mean(edges) / LEAVES - 0.5) < 0.01
     weights = np.arange(2 * LEAVES) % 2
-    assert (jg.sample_neighbors(KEY, hub, [0], LEAVES, replace=True, weights=weights).edge_ids % 2).all()
+    assert (
+        jg.sample_neighbors(KEY, hub, [0], LEAVES, replace=True, weights=weights).edge_ids % 2
+    ).all()
 
 
 @pytest.mark.cpu_only
-@pytest.mark.parametrize(("p", "q", "returns"), [(1e-12, 1, True), (1, 1e30, True), (1e30, 1e9, False)])
+@pytest.mark.parametrize(
+    ("p", "q", "returns"), [(1e-12, 1, True), (1, 1e30, True), (1e30, 1e9, False)]
+)
 def test_walks_through_a_hub(hub, p, q, returns):
     for adjacency in hub, jg.index_by_weight(hub, np.ones(2 * LEAVES)):
         nodes = jg.random_walk(KEY, adjacency, np.arange(1, 5001), 20, p=p, q=q).nodes
@@ -63,7 +69,9 @@ def test_long_rows_are_sorted(rng):
     receivers = rng.permutation(np.repeat([0, 1, 2, 3], [9000, 5, 300, 9500]))
     adjacency = incoming(rng.integers(700, size=len(receivers)), receivers, 700)
     args, options = (KEY, adjacency, [3, 1, 700, 0, 2], (-1,)), dict(sort=True, max_edges=20_000)
-    assert_matches(jg.sample_subgraph(*args, **options), reference.sample_subgraph(*args, **options))
+    assert_matches(
+        jg.sample_subgraph(*args, **options), reference.sample_subgraph(*args, **options)
+    )
     times = rng.integers(-40, 40, len(receivers))
     edge_ids = jg.index_by_time(adjacency, times).adjacency.edge_ids
     np.testing.assert_array_equal(edge_ids, np.lexsort((times, receivers)))
@@ -139,7 +147,9 @@ def test_the_largest_fanout_costs_only_its_capacity(options):
         lambda a: jg.sample_neighbors(KEY, a, [0], 2**31),
         lambda a: jg.sample_neighbors(KEY, a, [0], 1, max_edges=2**62),
         lambda a: jg.sample_neighbors(KEY, a, [0], 1, max_nodes=2**62),
-        lambda a: jg.sample_blocks(KEY, a, [0] * 999, (2**20,) * 4, disjoint=True, replace=True),
+        lambda a: jg.sample_blocks(
+            KEY, a, [0] * 999, (2**31 - 1,) * 4, disjoint=True, replace=True
+        ),
         lambda a: jg.sample_negatives(KEY, a, [0] * 2**16, 2**31 - 1),
         lambda a: jg.random_walk(KEY, a, [0] * 2**16, 2**31 - 2),
     ],

@@ -58,7 +58,8 @@ JG_INLINE void prefetch_by_edge(const Rows<Id>& rows, Ids values, int64_t first,
   if (!rows.edge_ids.given) return;
   n = std::min<int64_t>(n, weight_batch());
   const void* ids = rows.edge_ids.address(first);
-  rows.edge_ids.wide ? prefetch_each<int64_t>(values, ids, n) : prefetch_each<int32_t>(values, ids, n);
+  rows.edge_ids.wide ? prefetch_each<int64_t>(values, ids, n)
+                     : prefetch_each<int32_t>(values, ids, n);
 }
 
 // The weight of the edge at a position: 1 if there are no weights, and 0 if it is excluded or bad.
@@ -109,7 +110,8 @@ struct EdgeWeights {
       return true;
     };
     const void* ids = rows.edge_ids.address(first);
-    return rows.edge_ids.wide ? from(static_cast<const int64_t*>(ids)) : from(static_cast<const int32_t*>(ids));
+    return rows.edge_ids.wide ? from(static_cast<const int64_t*>(ids))
+                              : from(static_cast<const int32_t*>(ids));
   }
 };
 

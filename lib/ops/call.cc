@@ -33,12 +33,13 @@ const Kernel& find_kernel(std::string_view name) {
 
 // An item starts out ok if every status that it was given is.
 FaultRecord* start_statuses(Executor& ex, const Call& call) {
-  FaultRecord* records = ex.scratch<FaultRecord>(Call::kMaxFaults);
+  const int64_t faults = call.most_faults();
+  FaultRecord* records = ex.scratch<FaultRecord>(faults);
   int32_t* statuses = call.out<int32_t>("status").first.data;
   const Batched<const int32_t> given = call.in<int32_t>("status");
   const int64_t items = call.items();
-  ex.for_each(std::max<int64_t>(items, Call::kMaxFaults), [=] JG_HD(int64_t i) {
-    if (i < Call::kMaxFaults) records[i] = {};
+  ex.for_each(std::max<int64_t>(items, faults), [=] JG_HD(int64_t i) {
+    if (i < faults) records[i] = {};
     if (i >= items) return;
     int32_t* status = statuses + i * kStatusWords;
     status[kOk] = !given.first.given || given[i][kOk];
@@ -150,7 +151,7 @@ void Call::require_width(const Buffer& buffer, int width) const {
 }
 
 Fault Call::declare(int index, int64_t item, FaultMessage message) {
-  if (index >= kMaxFaults) throw BadArgument("too many hops or relations for one call");
+  if (index >= most_faults()) throw std::logic_error("a kernel declared too many faults");
   if (item == 0) messages_.push_back(message);
   return {static_cast<int32_t*>(outputs_[0].data) + item * kStatusWords, records_ + index};
 }

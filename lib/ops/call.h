@@ -88,7 +88,8 @@ class Call {
   // Runs the kernel that the attributes name. Throws BadArgument for a fault, under "check".
   void run(Executor& ex);
 
-  static constexpr int kMaxFaults = 256;
+  // A kernel declares a fault or two for each buffer, at most.
+  int64_t most_faults() const { return 32 + 2 * (inputs_.size() + outputs_.size()); }
 
  private:
   friend class Item;

@@ -47,7 +47,7 @@ struct Negatives {
 
 template <class Id>
 void guess(Executor& ex, const Negatives<Id>& task, Count nodes, Pool<Id> pool,
- const Random* stream, Leftover* left) {
+           const Random* stream, Leftover* left) {
   ex.for_each_range(
       nodes,
       [=] JG_HD(int64_t begin, int64_t end) {
@@ -131,13 +131,12 @@ void draw_from_bitmaps(Executor& ex, const Negatives<Id>& task, Count nodes, Poo
     }
     bitmaps[w] = static_cast<uint32_t>(bits);
   });
-  for_each_in_segments(
-      ex, starts, Count(n, &bans->maps), Count(rows.indices.size, &bans->entries),
-      [=] JG_HD(int64_t m, int64_t j, int64_t) {
-        const int64_t other = rows.neighbor(rows.indptr[distinct[m]] + j);
-        if (other == rows.num_neighbors || !task.present[other]) return;
-        claim_bit(bitmaps + m * bans->words_each, places[other]);
-      });
+  for_each_in_segments(ex, starts, Count(n, &bans->maps), Count(rows.indices.size, &bans->entries),
+                       [=] JG_HD(int64_t m, int64_t j, int64_t) {
+                         const int64_t other = rows.neighbor(rows.indptr[distinct[m]] + j);
+                         if (other == rows.num_neighbors || !task.present[other]) return;
+                         claim_bit(bitmaps + m * bans->words_each, places[other]);
+                       });
   int64_t* ranks = ex.scratch<int64_t>(words.bound + 1);
   ex.scan(
       words, [=] JG_HD(int64_t w) -> int64_t { return 32 - count_bits(bitmaps[w]); },

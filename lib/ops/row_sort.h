@@ -37,6 +37,7 @@ struct PackedRows {
 };
 
 // The rows hold at most `bound` entries in all, and at most `longest` each.
-void sort_rows(Executor& ex, PackedRows rows, int64_t bound, int64_t longest, const KeyedEntries& entries);
+void sort_rows(Executor& ex, PackedRows rows, int64_t bound, int64_t longest,
+               const KeyedEntries& entries);
 
 }  // namespace jg

@@ -112,7 +112,8 @@ void take_hop(Executor& ex, Relation<Id>& relation, bool sort) {
   relation.hop = picker.is_uniform() ? draw(picker.uniform()) : draw(picker);
   relation.neighbors->add(ex, relation.edges, relation.hop.edges, seeds.owners.data);
   if (!sort) return;
-  sort_edges(ex, relation.edges, relation.hop, seeds.frontier.size, picker.most, picker.weights.rows.num_edge_ids);
+  sort_edges(ex, relation.edges, relation.hop, seeds.frontier.size, picker.most,
+             picker.weights.rows.num_edge_ids);
 }
 
 // `tight` says that some neighbors might have found no room.

@@ -49,9 +49,9 @@ const Survivors* drop_unlisted(Executor& ex, const SampledEdges<Id>& edges, cons
         edges.edge_ids.set(place, ids[e]);
       },
       [=] JG_HD(int64_t kept) {
- left->edges = *suspect ? kept : *written;
- left->stale_offsets = *suspect ? INT64_MAX : 0;
- });
+        left->edges = *suspect ? kept : *written;
+        left->stale_offsets = *suspect ? INT64_MAX : 0;
+      });
   return left;
 }
 
