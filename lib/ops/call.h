@@ -83,14 +83,13 @@ class Call {
 
   // Declares a fault of item 0; `fault_of(fault, item)` gives that of another.
   Fault fault(FaultMessage message) { return declare(declared_++, 0, message); }
-  JG_INLINE static Fault fault_of(Fault fault, int64_t item) {
-    return {fault.status + item * kStatusWords, fault.record};
-  }
+  JG_INLINE static Fault fault_of(Fault fault, int64_t item) { return fault.of(item); }
 
   // Runs the kernel that the attributes name. Throws BadArgument for a fault, under "check".
   void run(Executor& ex);
 
-  static constexpr int kMaxFaults = 256;
+  // A kernel declares a fault or two for each buffer, at most.
+  int64_t most_faults() const { return 32 + 2 * (inputs_.size() + outputs_.size()); }
 
  private:
   friend class Item;

@@ -4,79 +4,43 @@
 #include "ops/edge_weights.h"
 #include "ops/operands.h"
 #include "ops/row_entries.h"
+#include "ops/row_sort.h"
 
 namespace jg {
 namespace {
-
-// Sorts `*order` by `key(position)`, keeping the order of ties. `*spare` is as long.
-template <class Key>
-void reorder(Executor& ex, Count size, int bits, Key key, int64_t** order, int64_t** spare) {
-  const auto scope = ex.scope();
-  const int64_t* from = *order;
-  int64_t* to = *spare;
-  const Sorted sorted =
-      ex.sort(size, bits, [=] JG_HD(int64_t i) -> uint64_t { return key(from[i]); });
-  ex.for_each(size, [=] JG_HD(int64_t i) { to[i] = from[sorted.index(i)]; }, 4);
-  std::swap(*order, *spare);
-}
-
-// A word that orders as the time does. A 32-bit time fills its upper half.
-JG_INLINE uint64_t time_word(Numbers times, int64_t i) {
-  constexpr uint64_t kSign = uint64_t{1} << 63;
-  const uint64_t word = static_cast<uint64_t>(times.words[i]) << (times.words.wide ? 0 : 32);
-  if (times.integral) return word ^ kSign;
-  return word <= kSign ? word | kSign : ~word;  // Minus zero is zero.
-}
 
 template <class Id>
 void index_by_time(Executor& ex, Item& item) {
   const Rows<Id> rows = read_rows<Id>(item);
   const Numbers given{item.in_ids("times"), item.call.flag("integral")};
   const Fault not_a_number = item.fault({"times holds {real}; give each edge a time", ""});
-  if (rows.num_rows > INT32_MAX) throw BadArgument("the graph must have fewer than 2^31 nodes");
-  const int64_t n = rows.indices.size;
+  const Numbers times{item.out_ids("times"), given.integral};
+  const int64_t edge_slots = rows.num_edge_ids;
+  const KeyedEntries out{item.out_ids("indices"), item.out_ids("edge_ids"), times, edge_slots};
+  const Count entries = count_entries(ex, rows);
 
   // What is no edge, or has no time, gets the largest integer or a NaN: it is before nothing.
   const int64_t never = given.words.wide ? INT64_MAX : INT32_MAX;
-  const Numbers times{{ex.scratch<int64_t>(n), n, true, given.words.wide}, given.integral};
-  int32_t* row_of = ex.scratch<int32_t>(n);
-  int64_t *order = ex.scratch<int64_t>(n), *spare = ex.scratch<int64_t>(n), *unsorted = order;
-  int64_t* used = ex.scratch<int64_t>(1);
-  fill(ex, used, 1, 0);
-  for_each_entry(ex, rows, [=] JG_HD(int64_t row, int64_t p) {
-    const int64_t e = rows.edge_id(p);
-    const bool real = e < given.words.size, timed = real && given[e] == given[e];
-    if (real && !timed) not_a_number.report_real(given[e]);
-    times.words.set(p, timed ? given.words[e] : never);
-    row_of[p] = static_cast<int32_t>(row);
-    unsorted[p] = p;
-    if (p == 0) *used = std::min(rows.indptr[rows.num_rows], n);
-  });
-
-  const Count entries(n, used);
-  const auto by_id = [=] JG_HD(int64_t p) { return rows.edge_id(p); };
-  const auto by_low_half = [=] JG_HD(int64_t p) { return time_word(times, p) & low_bits(32); };
-  const auto by_row_and_high_half = [=] JG_HD(int64_t p) {
-    return static_cast<uint64_t>(row_of[p]) << 32 | time_word(times, p) >> 32;
-  };
-  if (rows.edge_ids.given) {
-    reorder(ex, entries, bits_for(rows.num_edge_ids + 1), by_id, &order, &spare);
-  }
-  if (given.words.wide) reorder(ex, entries, 32, by_low_half, &order, &spare);
-  reorder(ex, entries, bits_for(rows.num_rows) + 32, by_row_and_high_half, &order, &spare);
-
-  const Span<Id> indices = item.out<Id>("indices");
-  const Ids edge_ids = item.out_ids("edge_ids"), sorted_times = item.out_ids("times");
-  const int64_t* source = order;
-  ex.for_each(
-      n,
-      [=] JG_HD(int64_t p) {
-        const bool real = p < *used;
-        indices[p] = static_cast<Id>(real ? rows.neighbor(source[p]) : rows.num_neighbors);
-        edge_ids.set(p, real ? rows.edge_id(source[p]) : rows.num_edge_ids);
-        sorted_times.set(p, real ? times.words[source[p]] : never);
+  ex.for_each_range(
+      entries.bound,
+      [=] JG_HD(int64_t begin, int64_t end) {
+        const int64_t used = std::clamp(entries.get(), begin, end);
+        for (int64_t p = begin; p < used; ++p) {
+          if (p % weight_batch() == 0) prefetch_by_edge(rows, given.words, p, used - p);
+          const int64_t e = rows.edge_id(p);
+          const bool real = e < given.words.size, timed = real && given[e] == given[e];
+          if (real && !timed) not_a_number.report_real(given[e]);
+          out.write(p, {rows.neighbor(p), e, timed ? given.words[e] : never});
+        }
+        for (int64_t p = used; p < end; ++p)
+          out.write(p, {rows.num_neighbors, rows.num_edge_ids, never});
       },
-      4);
+      8);
+  int64_t* sound_rows = ex.scratch<int64_t>(1);
+  once(ex, [=] JG_HD() { *sound_rows = entries.get() ? rows.num_rows : 0; });
+  const Ids indptr = rows.indptr;
+  const PackedRows packed{indptr, nullptr, Count(indptr.size - 1, sound_rows)};
+  sort_rows(ex, packed, entries.bound, entries.bound, out);
 }
 
 // The weights are fetched edge by edge, and then one thread adds up each row, in order.
@@ -88,18 +52,24 @@ void index_by_weight(Executor& ex, Item& item) {
   const int64_t n = thresholds.size;
   const bool wide = weights.values.wide;
   double* doubles = ex.scratch<double>(wide ? n : 0);
-  ex.for_each(
+  const Count entries = count_entries(ex, rows);
+  ex.for_each_range(
       n,
-      [=] JG_HD(int64_t p) {
-        if (p + 32 < n) weights.expect(p + 32);
-        const double weight = p < rows.indptr[rows.num_rows] ? weights(p) : 0;
-        thresholds[p] = wide ? 0 : bit_cast<uint32_t>(static_cast<float>(weight));
-        if (wide) doubles[p] = weight;
+      [=] JG_HD(int64_t begin, int64_t end) {
+        const int64_t used = std::clamp(entries.get(), begin, end);
+        for_each_batch(begin, used, weights, [&](int64_t first, int size, const double* own) {
+          for (int j = 0; j < size; ++j) {
+            thresholds[first + j] = wide ? 0 : bit_cast<uint32_t>(static_cast<float>(own[j]));
+            if (wide) doubles[first + j] = own[j];
+          }
+        });
+        for (int64_t p = used; p < end; ++p) thresholds[p] = 0;
       },
-      4);
+      8);
   ex.for_each(
       rows.num_rows,
       [=] JG_HD(int64_t r) {
+        if (!entries.get()) return;
         const Row row = rows.row(r);
         const auto weight = [&](int64_t p) {
           return wide ? doubles[p] : bit_cast<float>(thresholds[p]);
