@@ -1,6 +1,7 @@
 // The steps that vector/ defines, once for each width. Call them through with_vector_width.
 #pragma once
 
+#include "cpu/pair_stash.h"
 #include "ops/farthest_points.h"
 #include "ops/neighbors.h"
 #include "ops/radius_graph.h"
@@ -19,7 +20,8 @@ void search_cloud(Executor& ex, const NeighborJob<T>& job, int64_t cloud);
 
 // Counts the pairs of one cloud, or once they have their `rows`, writes them.
 template <int kBytes, class T>
-void pair_cloud(Executor& ex, const PairJob<T>& job, const PairRows* rows, int64_t cloud);
+void pair_cloud(Executor& ex, const PairJob<T>& job, const PairStash& stash, const PairRows* rows,
+                int64_t cloud);
 
 template <int kBytes, class T>
 void number_cloud(Executor& ex, const VoxelJob<T>& job, int64_t cloud);

@@ -20,8 +20,9 @@ struct VoxelTable {
   JG_INLINE uint32_t* enter(const Cloud<T>& cloud, uint32_t id) const {
     const int64_t dims = cloud.dims;
     const T* all = voxels + cloud.item * cloud.padding * dims;
-    const uint64_t hash = hash_voxel(all + id * dims, cloud.dims, uint64_t(cloud.segment) << 32);
-    for (uint64_t at = hash >> (64 - bits);; ++at) {
+    const uint32_t hash =
+        hash_voxel(all + id * dims, cloud.dims, static_cast<uint32_t>(mix64(cloud.segment)));
+    for (uint64_t at = hash >> (32 - bits);; ++at) {
       uint32_t* slot = slots + (cloud.item << bits) + (at & low_bits(bits));
       uint32_t held = atomic_load(slot);
       if (held == kNobody) held = compare_and_swap(slot, kNobody, id);
@@ -43,7 +44,8 @@ void number_voxels(Executor& ex, const VoxelJob<T>& whole) {
   const int64_t n = job.clouds.num_points, items = job.clouds.items, dims = job.clouds.dims;
   const int bits = bits_for(n + n / 2 + 2);
   const auto scope = ex.scope();
-  const VoxelTable<T> table{ex.scratch<T>(items * n * dims), ex.scratch<uint32_t>(items << bits), bits};
+  const VoxelTable<T> table{ex.scratch<T>(items * n * dims), ex.scratch<uint32_t>(items << bits),
+                            bits};
   uint32_t** slots = ex.scratch<uint32_t*>(items * n);
   bool* leads = ex.scratch<bool>(items * n);
   fill(ex, table.slots, items << bits, kNobody);
@@ -59,11 +61,13 @@ void number_voxels(Executor& ex, const VoxelJob<T>& whole) {
   for_each_point(ex, job.clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
     slots[row] = job.labels[row] < 0 ? nullptr : table.enter(cloud, id);
   });
-  ex.for_each(items * n, [=] JG_HD(int64_t row) { leads[row] = slots[row] && *slots[row] == row % n; });
+  ex.for_each(items * n,
+              [=] JG_HD(int64_t row) { leads[row] = slots[row] && *slots[row] == row % n; });
   const int64_t* before = running_sums(ex, leads, items * n);
   for_each_point(ex, job.clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
     if (!slots[row]) return;
-    const int64_t first = row - id, label = before[first + *slots[row]] - before[first + cloud.begin];
+    const int64_t first = row - id,
+                  label = before[first + *slots[row]] - before[first + cloud.begin];
     job.labels[row] = static_cast<int32_t>(label);
     if (leads[row]) job.members[first + cloud.begin + label] = id;
   });

@@ -31,19 +31,28 @@ void voxel_grid(Executor& ex, Call& call) {
   number_voxels(ex, VoxelJob<T>{clouds, sides, labels, own_members, own_counts});
 
   const int64_t* before = running_sums(ex, own_counts, clouds.size());
-  fill(ex, members, items * room, static_cast<int32_t>(n));
-  for_each_point(
-      ex, clouds,
-      [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
-        const int64_t* own = before + cloud.item * segments;
-        const int64_t first = own[cloud.segment] - own[0], nth = first + id - cloud.begin;
-        const int64_t label = id < cloud.end && labels[row] >= 0 ? first + labels[row] : room;
-        labels[row] = static_cast<int32_t>(std::min(label, room));
-        if (id < cloud.end && nth < std::min(own[cloud.segment + 1] - own[0], room)) {
-          members[cloud.item * room + nth] = own_members[row];
-        }
-      },
-      1);
+  for_each_point(ex, clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
+    const int64_t* own = before + cloud.item * segments;
+    const auto first = static_cast<uint32_t>(own[cloud.segment] - own[0]);
+    const uint32_t label = (id < cloud.end) & (labels[row] >= 0) ? first + labels[row] : ~0u;
+    labels[row] = static_cast<int32_t>(std::min(label, static_cast<uint32_t>(room)));
+  });
+  ex.for_each_range(items * room, [=] JG_HD(int64_t at, int64_t end) {
+    while (at < end) {
+      const int64_t item = at / room, *own = before + item * segments, first = item * room - own[0];
+      const int64_t s =
+          first_where(0, segments, [&](int64_t t) { return first + own[t + 1] > at; });
+      const int64_t stop = std::min(end, (item + 1) * room);
+      if (s == segments) {
+        for (; at < stop; ++at) members[at] = static_cast<int32_t>(n);
+        continue;
+      }
+      const int64_t from = item * n + clouds.boundary(item, s) - (first + own[s]);
+      for (const int64_t last = std::min(stop, first + own[s + 1]); at < last; ++at) {
+        members[at] = own_members[from + at];
+      }
+    }
+  });
   ex.for_each(items, [=] JG_HD(int64_t item) {
     counts[item] = static_cast<int32_t>(before[(item + 1) * segments] - before[item * segments]);
     Capacity{room, Call::fault_of(too_small, item)}.fit(counts[item], kNeededNodes);

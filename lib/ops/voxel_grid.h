@@ -19,12 +19,15 @@ struct VoxelJob {
 
 // A table is indexed by the top bits.
 template <class T>
-JG_INLINE uint64_t hash_voxel(const T* voxel, int dims, uint64_t hash = 0) {
+JG_INLINE uint32_t hash_voxel(const T* voxel, int dims, uint32_t hash = 0) {
   for (int axis = 0; axis < dims; ++axis) {
-    hash = (hash ^ bit_cast<std::make_unsigned_t<BitsOf<T>>>(voxel[axis])) * 0x9E3779B97F4A7C15;
-    hash ^= hash >> 29;
+    const auto bits = bit_cast<std::make_unsigned_t<BitsOf<T>>>(voxel[axis]);
+    for (int shift = 0; shift < 8 * int{sizeof(T)}; shift += 32) {
+      hash ^= static_cast<uint32_t>(bits >> shift);
+      hash = (hash ^ hash >> 16) * 0x9E3779B1;
+    }
   }
-  return hash * 0x9E3779B97F4A7C15;
+  return hash;
 }
 
 // Each back end's step.

@@ -1,158 +1,35 @@
-// Farthest point sampling in one cloud. Each node of a tree knows how far its farthest point is
-// from the picks, so a new pick visits only the boxes that are nearer to it than that.
+// Farthest point sampling in one cloud: the first pick, the choice of method, and the duplicates.
 
-#include "cpu/vector/point_tree.h"
+#include "cpu/vector/farthest_rounds.h"
 #include "cpu/vector_steps.h"
 
 namespace jg {
 JG_VECTOR_BEGIN
 
-template <class T, int kDims>
-class Sampler {
- public:
-  Sampler(Executor& ex, const Cloud<T>& cloud) : tree(ex, cloud) {
-    distances_ = unreached(ex, tree.size, tree.leaves * kLeafSize);
-    for (int level = 0; level < tree.levels; ++level) {
-      const int64_t slots = tree.nodes[level] * kFanOut;
-      farthest_[level] = unreached(ex, level ? tree.nodes[level - 1] : tree.leaves, slots);
-      winners_[level] = ex.scratch<int32_t>(slots);
-      std::fill_n(winners_[level], slots, kUnknown);
-    }
+constexpr int kLeastInRounds = 24000;  // Coordinates, counting up to eight of a point.
+
+// The cloud has a point that is present.
+template <class T>
+int32_t find_start(Executor& ex, const Cloud<T>& cloud, StartRule rule, const int32_t* ids,
+                   int64_t size) {
+  if (cloud.holds(rule.wanted)) return rule.wanted;
+  if (!rule.keyed) {
+    int32_t id = cloud.begin;
+    while (!cloud.present(id)) ++id;
+    return id;
   }
-
-  // Picks from the point at `place` on, while any point is apart from all the picks.
-  template <int kTop = 0>
-  int32_t pick_distinct(int64_t place, int32_t samples, int32_t* picks, T* point) {
-    if constexpr (kTop + 1 < Tree::kMostLevels) {
-      if (kTop + 1 < tree.levels) return pick_distinct<kTop + 1>(place, samples, picks, point);
-    }
-    for (int32_t count = 0;;) {
-      picks[count++] = tree.ids[place];
-      if (count == samples) return count;
-      T own[kDims ? kDims : 1];
-      T* at = kDims ? own : point;
-      const T* values = tree.leaf(place / kLeafSize) + place % kLeafSize;
-      for (int axis = 0; axis < tree.dims(); ++axis) at[axis] = values[axis * kLeafSize];
-      const T farthest = update<kTop>(0, at);
-      if (farthest == 0) return count;
-      place = locate<kTop>(0, farthest);
-    }
-  }
-
-  static constexpr int kLeafSize = 64;
-  using Tree = PointTree<T, kDims, kLeafSize>;
-  Tree tree;
-
- private:
-  static constexpr int32_t kUnknown = -1;
-  static constexpr int kTile = std::min(kLeafSize / kLanes<T>, 8);
-
-  static T* unreached(Executor& ex, int64_t real, int64_t slots) {
-    T* values = ex.scratch<T>(slots);
-    std::fill_n(values, real, kInfinity<T>);
-    std::fill(values + real, values + slots, -1);
-    return values;
-  }
-
-  JG_INLINE T update_leaf(int64_t leaf, const T* point) {
-    T* nearest = distances_ + leaf * kLeafSize;
-    Vector<T> most{};
-    for (int first = 0; first < kLeafSize; first += kTile * kLanes<T>) {
-      Vector<T> sums[kTile];
-      tree.template distances<kTile>(leaf, first, point, sums);
-      for (int v = 0; v < kTile; ++v) {
-        T* at = nearest + first + v * kLanes<T>;
-        store(at, sums[v] = lesser(sums[v], load(at)));
-      }
-      for (int half = kTile / 2; half; half /= 2) {
-        for (int v = 0; v < half; ++v) sums[v] = greater(sums[v], sums[v + half]);
-      }
-      most = first ? greater(most, sums[0]) : sums[0];
-    }
-    return extreme(most);
-  }
-
-  // Takes a new pick into account below a node, and returns the node's new largest distance.
-  template <int kLevel>
-  JG_INLINE T update(int64_t node, const T* point) {
-    Vector<T> most{};
-    for (int first = 0; first < kFanOut; first += kLanes<T>) {
-      T* stored = farthest_[kLevel] + node * kFanOut + first;
-      Vector<T> farthest = load(stored);
-      uint32_t near = lanes_below(tree.box_distances(kLevel, node, first, point), farthest);
-      for (; near; near &= near - 1) {
-        const int lane = __builtin_ctz(near);
-        const int64_t child = node * kFanOut + first + lane;
-        T below;
-        if constexpr (kLevel == 0) {
-          below = update_leaf(child, point);
-        } else {
-          below = update<kLevel - 1>(child, point);
+  uint64_t best = ~uint64_t{0};  // The highest score, and then the lowest id, in one word.
+  ex.for_each_range(
+      size,
+      [&](int64_t begin, int64_t end) {
+        uint64_t own = ~uint64_t{0};
+        for (int64_t p = begin; p < end; ++p) {
+          own = std::min(own, uint64_t(INT32_MAX - rule.score(ids[p], cloud.begin)) << 32 | ids[p]);
         }
-        winners_[kLevel][child] = kUnknown;
-        // Blended in a register: a vector load stalls on a recent scalar store.
-        farthest = lane_numbers<BitsOf<T>>() == lane ? splat(below) : farthest;
-      }
-      store(stored, farthest);
-      most = first ? greater(most, farthest) : farthest;
-    }
-    return extreme(most);
-  }
-
-  template <int kCount>
-  JG_INLINE static uint64_t reaching(const T* values, T farthest) {
-    uint64_t bits = 0;
-    for (int i = 0; i < kCount; i += kLanes<T>) {
-      bits |= uint64_t{lanes_below<true>(splat(farthest), load(values + i))} << i;
-    }
-    return bits;
-  }
-
-  // The place of the lowest id at distance `farthest` below a node; level -1 is that of leaves.
-  template <int kLevel>
-  JG_INLINE int64_t locate(int64_t node, T farthest) {
-    constexpr int kCount = kLevel < 0 ? kLeafSize : kFanOut;
-    const T* values = kLevel < 0 ? distances_ : farthest_[std::max(kLevel, 0)];
-    const uint64_t tied = reaching<kCount>(values + node * kCount, farthest);
-    if (tied & (tied - 1)) [[unlikely]] {
-      return break_tie<kLevel>(node * kCount, tied, farthest);
-    }
-    const int64_t child = node * kCount + __builtin_ctzll(tied);
-    if constexpr (kLevel < 0) {
-      return child;
-    } else {
-      return locate<kLevel - 1>(child, farthest);
-    }
-  }
-
-  // Each child's answer is kept until it is next updated, or a lattice would cost O(N) a pick.
-  template <int kLevel>
-  __attribute__((noinline)) int64_t break_tie(int64_t first, uint64_t tied, T farthest) {
-    int64_t best = -1;
-    for (; tied; tied &= tied - 1) {
-      int64_t place = first + __builtin_ctzll(tied);
-      if constexpr (kLevel >= 0) {
-        int32_t& winner = winners_[kLevel][place];
-        if (winner == kUnknown) winner = static_cast<int32_t>(locate<kLevel - 1>(place, farthest));
-        place = winner;
-      }
-      if (best < 0 || tree.ids[place] < tree.ids[best]) best = place;
-    }
-    return best;
-  }
-
-  T* distances_;  // Squared, from each point to its nearest pick.
-  T* farthest_[Tree::kMostLevels];
-  int32_t* winners_[Tree::kMostLevels];
-};
-
-int64_t find_start(const int32_t* ids, int64_t size, StartRule rule, int32_t begin) {
-  // The highest score, and then the lowest id, in one word.
-  int64_t best = -1;
-  for (int64_t p = 0; p < size; ++p) {
-    best = std::max(best, int64_t{rule.score(ids[p], begin)} << 32 | (INT32_MAX - ids[p]));
-  }
-  return std::find(ids, ids + size, INT32_MAX - static_cast<int32_t>(best)) - ids;
+        atomic_min(&best, own);
+      },
+      3);
+  return static_cast<int32_t>(best);
 }
 
 // Once every point coincides with a pick, all the rest tie, and go in order of id.
@@ -170,11 +47,22 @@ void pick_duplicates(Executor& ex, const Cloud<T>& cloud, int32_t count, int32_t
 template <int kDims, class T>
 int32_t pick(Executor& ex, const Cloud<T>& cloud, const StartRule& rule, int32_t samples,
              int32_t* picks) {
-  Sampler<T, kDims> sampler(ex, cloud);
-  samples = static_cast<int32_t>(std::min<int64_t>(samples, sampler.tree.size));
   if (samples == 0) return 0;
-  const int64_t start = find_start(sampler.tree.ids, sampler.tree.size, rule, cloud.begin);
-  const int32_t count = sampler.pick_distinct(start, samples, picks, ex.scratch<T>(cloud.dims));
+  // Few picks do not repay a fine order: each could visit a whole run, at less cost than sorting.
+  const int64_t grain = std::max<int64_t>(kLeafSize, int64_t{32} * cloud.size() / samples);
+  const PointTree<T, kDims, kLeafSize> tree(ex, cloud, list_in_space(ex, cloud, grain));
+  if (tree.size == 0) return 0;
+  samples = static_cast<int32_t>(std::min<int64_t>(samples, tree.size));
+  picks[0] = find_start(ex, cloud, rule, tree.ids, tree.size);
+  int32_t count = 1;
+  if (tree.size >= kLeastInRounds / std::min(tree.dims(), 8)) {
+    count = Rounds<T, kDims>(ex, cloud, tree).pick(samples, picks);
+  } else {
+    T* distances = ex.scratch<T>(tree.leaves * kLeafSize);
+    std::fill_n(distances, tree.size, kInfinity<T>);
+    count += Sampler<T, kDims>(ex, tree, distances)
+                 .pick(cloud.point(picks[0]), kLeastApart<T>, samples - 1, picks + 1);
+  }
   if (count < samples) pick_duplicates(ex, cloud, count, samples, picks);
   return samples;
 }

@@ -1,6 +1,7 @@
 // kNN and ball query in one cloud: chooses a search, and hands it runs of queries.
 
 #include "cpu/vector/scan_search.h"
+#include "cpu/vector/screened_search.h"
 #include "cpu/vector/tree_search.h"
 #include "cpu/vector_steps.h"
 
@@ -47,16 +48,15 @@ struct Table {
 template <class Search, class T>
 void answer_item(Executor& ex, const NeighborJob<T>& job, const Search& search,
                  const Cloud<T>& queries) {
-  const int32_t* ids = search.tree.ids;
-  int64_t count = search.tree.size;
-  if (!job.own_queries) {
-    int32_t* listed = ex.scratch<int32_t>(queries.size());
-    ids = listed, count = list_present(queries, listed);
-    if (Search::kSpatial) order_in_space(ex, queries, listed, count, 16);
-  }
-  const int64_t k = std::min(job.k + job.skip_self, search.tree.size);
-  const int64_t cost = 15 * k + (Search::kSpatial ? 100 : search.tree.size * queries.dims / 32);
-  const int64_t run = std::clamp<int64_t>(50000 / cost / 16, 1, 16) * 16;
+  const PointList points = search.points();
+  const PointList asking =
+      job.own_queries ? points : list_in_space(ex, queries, Search::kSpatial ? 16 : 0);
+  const int32_t* ids = asking.ids;
+  const int64_t count = asking.size, k = std::min(job.k + job.skip_self, points.size);
+  const int64_t cost = 15 * k + (Search::kSpatial ? 100 : points.size * queries.dims / 32);
+  // Whole blocks of every search, unless so few queries would leave threads idle.
+  const int64_t run =
+      count < 48 * ex.threads() ? 16 : std::clamp<int64_t>(50000 / cost / 48, 1, 6) * 48;
   const Table<T> table{job, queries.item * queries.padding};
   ex.for_each_task(divide_up(count, run), run * cost, [&](Executor& own, int64_t task) {
     search.answer(own, queries, ids + task * run, std::min(run, count - task * run), k,
@@ -67,7 +67,7 @@ void answer_item(Executor& ex, const NeighborJob<T>& job, const Search& search,
 template <class Search, class T>
 void answer_items(Executor& ex, const NeighborJob<T>& job, const Cloud<T>& cloud) {
   const Search search(ex, cloud);
-  if (search.tree.size == 0) return;
+  if (search.points().size == 0) return;
   const int64_t repeat = job.points.repeat;
   const int64_t cost = 300 * (1 + job.queries.num_points / job.queries.segments);
   ex.for_each_task(repeat, cost, [&](Executor& own, int64_t i) {
@@ -84,6 +84,9 @@ void choose_search(Executor& ex, const NeighborJob<T>& job, const Cloud<T>& clou
   if (cloud.size() > kMostScanned && queries > 4 * kLanes<T> &&
       boxes_prune(cloud.size(), cloud.dims)) {
     answer_items<TreeSearch<T, kDims, Order>>(ex, job, cloud);
+  } else if (!kById<Order> &&
+             ScreenedSearch<T>::pays(cloud.size(), queries, cloud.dims, job.k + job.skip_self)) {
+    answer_items<ScreenedSearch<T>>(ex, job, cloud);
   } else {
     answer_items<ScanSearch<T, kDims, Order>>(ex, job, cloud);
   }

@@ -9,41 +9,25 @@ JG_VECTOR_BEGIN
 
 constexpr int kFanOut = 16;
 
-// Writes the ids of the present points, and returns how many there are.
-template <class T>
-int64_t list_present(Cloud<T> cloud, int32_t* ids) {
-  const T* values = cloud.point(cloud.begin);
-  int finite = 1;
-  for (int64_t i = 0; i < int64_t{cloud.size()} * cloud.dims; ++i) finite &= values[i] * 0 == 0;
-  if (finite && !cloud.mask) {
-    for (int32_t i = 0; i < cloud.size(); ++i) ids[i] = cloud.begin + i;
-    return cloud.size();
-  }
-  int64_t count = 0;
-  for (int32_t id = cloud.begin; id < cloud.end; ++id) {
-    ids[count] = id;
-    count += finite ? cloud.mask[id] : cloud.present(id);
-  }
-  return count;
-}
-
 // kDims is the number of axes, or 0 if that is known only at run time.
 template <class T, int kDims, int kLeafSize>
 class PointTree {
  public:
   // Unless `spatial`, the points stay in order of id.
-  PointTree(Executor& ex, const Cloud<T>& cloud, bool spatial = true) : dims_(cloud.dims) {
-    ids = ex.scratch<int32_t>(cloud.size() + kLeafSize);
-    size = list_present(cloud, ids);
+  PointTree(Executor& ex, const Cloud<T>& cloud, bool spatial = true)
+      : PointTree(ex, cloud, list_in_space(ex, cloud, spatial ? kLeafSize : 0)) {}
+
+  PointTree(Executor& ex, const Cloud<T>& cloud, PointList list)
+      : ids(list.ids), size(list.size), dims_(cloud.dims) {
+    static_assert(kLeafSize <= PointList::kSpare);
     if (size == 0) return;
-    if (spatial) order_in_space(ex, cloud, ids, size, kLeafSize);
     leaves = divide_up(size, kLeafSize);
     std::fill(ids + size, ids + leaves * kLeafSize, ids[size - 1]);
     for (int64_t children = leaves; levels == 0 || children > 1; ++levels) {
       nodes[levels] = children = divide_up(children, kFanOut);
       const int64_t values = 2 * children * dims() * kFanOut;
       boxes_[levels] = ex.scratch<T>(values);
-      for (int64_t i = 0; i < values; ++i) {
+      for (int64_t i = values - 2 * dims() * kFanOut; i < values; ++i) {
         boxes_[levels][i] = i / kFanOut % 2 ? -kInfinity<T> : kInfinity<T>;
       }
     }

@@ -24,9 +24,11 @@ class ScanSearch {
               Match<T> limit, const Output& output) const {
     if constexpr (kById<Order>) {
       List list(ex, k);
+      T* row = ex.scratch<T>(kRowStride);
+      int32_t* places = ex.scratch<int32_t>(kRowStride);
       for (int64_t i = 0; i < count; ++i) {
         list.restart(limit);
-        take_first(queries.point(ids[i]), list);
+        take_first(queries.point(ids[i]), row, places, list);
         output.write(ids[i], list);
       }
     } else {
@@ -45,24 +47,42 @@ class ScanSearch {
     }
   }
 
-  PointTree<T, kDims, kLeafSize> tree;
+  PointList points() const { return {tree.ids, tree.size}; }
 
  private:
   // A block of queries shares each leaf while it is in the cache, and a tile fills the registers.
   static constexpr int kBlock = 16, kTileQueries = 4, kTileVectors = JG_VECTOR_BYTES == 64 ? 4 : 2;
   static constexpr int kRowLeaves = 16, kRowStride = kRowLeaves * kLeafSize + 16;
 
-  JG_INLINE void take_first(const T* point, List& list) const {
-    for (int64_t leaf = 0; leaf < tree.leaves && list.size < list.k; ++leaf) {
-      for (int first = 0; first < kLeafSize; first += 4 * kLanes<T>) {
-        Vector<T> sums[4];
-        tree.template distances<4>(leaf, first, point, sums);
-        for (int v = 0; v < 4; ++v) {
-          list.offer(sums[v], load_ids<T>(tree.ids + leaf * kLeafSize + first + v * kLanes<T>));
+  // Only the places of the points in the ball are listed, and their distances looked up after.
+  JG_INLINE void take_first(const T* given, T* row, int32_t* places, List& list) const {
+    T own[kDims ? kDims : 1];
+    std::copy_n(given, kDims, own);
+    const T* point = kDims ? own : given;
+    const Vector<T> limit = splat(list.limit.squared);
+    for (int64_t begin = 0; begin < tree.leaves && list.size < list.k; begin += kRowLeaves) {
+      const int64_t leaves = lesser<int64_t>(kRowLeaves, tree.leaves - begin);
+      const int64_t wanted = list.k - list.size;
+      int64_t found = 0;
+      Vector<int32_t> firsts{};
+      for (int leaf = 0; leaf < leaves && found < wanted; ++leaf) {
+        for (int first = 0; first < kLeafSize; first += 4 * kLanes<T>) {
+          Vector<T> sums[4];
+          tree.template distances<4>(begin + leaf, first, point, sums);
+          for (int v = 0; v < 4; ++v) {
+            store(row + leaf * kLeafSize + first + v * kLanes<T>, sums[v]);
+            found += list_lanes(places + found, firsts, lanes_below(sums[v], limit));
+            firsts += kLanes<T>;
+          }
         }
       }
+      found = lesser(found, wanted);
+      const int32_t* ids = tree.ids + begin * kLeafSize;
+      for (int64_t i = 0, at = list.size; i < found; ++i, ++at) {
+        list.squared[at] = row[places[i]], list.ids[at] = ids[places[i]];
+      }
+      list.size += found;
     }
-    list.size = lesser(list.size, list.k);
   }
 
   void take_nearest(const T* const* points, int size, T* rows, List* lists) const {
@@ -79,12 +99,9 @@ class ScanSearch {
       for (int q = 0; q < size; ++q) {
         const T* row = rows + q * kRowStride;
         List& list = lists[q];
-        if (begin == 0 && list.k <= 8) {
-          limit_by_columns<16>(row, leaves * kLeafSize, list);
-        } else if (begin == 0 && list.k <= 16) {
-          limit_by_columns<32>(row, leaves * kLeafSize, list);
-        } else if (begin == 0 && list.k <= 64 && leaves > 1) {
-          limit_by_columns<64>(row, leaves * kLeafSize, list);
+        if (begin == 0) {
+          const Match<T> bound{bound_on_kth(row, leaves * kLeafSize, list.k), INT32_MAX};
+          if (Order()(bound, list.limit)) list.limit = bound;
         }
         for (int leaf = 0; leaf < leaves; ++leaf) {
           for (int i = leaf * kLeafSize; i < (leaf + 1) * kLeafSize; i += kLanes<T>) {
@@ -113,31 +130,7 @@ class ScanSearch {
     }
   }
 
-  // With the row folded into columns, the k-th smallest of their minima has k points at or below
-  // it, and seldom many more.
-  template <int kColumns>
-  JG_INLINE static void limit_by_columns(const T* row, int size, List& list) {
-    constexpr int kVectors = kColumns / kLanes<T>;
-    T minima[kColumns];
-    for (int i = 0; i < kColumns; i += kLanes<T>) {
-      Vector<T> least = splat(kInfinity<T>);
-      for (int at = i; at < size; at += kColumns) least = lesser(load(row + at), least);
-      store(minima + i, least);
-    }
-    Vector<BitsOf<T>> below[kVectors] = {};
-    for (const T other : minima) {
-      for (int v = 0; v < kVectors; ++v) {
-        below[v] = other < load(minima + v * kLanes<T>) ? below[v] + 1 : below[v];
-      }
-    }
-    Vector<T> most{};
-    for (int v = 0; v < kVectors; ++v) {
-      const Vector<T> larger = greater(most, load(minima + v * kLanes<T>));
-      most = below[v] < static_cast<int>(list.k) ? larger : most;
-    }
-    const Match<T> bound{extreme(most), INT32_MAX};
-    if (Order()(bound, list.limit)) list.limit = bound;
-  }
+  PointTree<T, kDims, kLeafSize> tree;
 };
 
 JG_VECTOR_END

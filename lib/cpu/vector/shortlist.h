@@ -10,6 +10,43 @@
 namespace jg {
 JG_VECTOR_BEGIN
 
+// With a row folded into columns, the k-th smallest of their minima has k values at or below it,
+// and seldom many more. A NaN counts as infinity.
+template <int kColumns, class T>
+JG_INLINE T kth_of_columns(const T* row, int size, int k) {
+  constexpr int kVectors = kColumns / kLanes<T>;
+  Vector<T> least[kVectors];
+  for (int v = 0; v < kVectors; ++v) least[v] = splat(kInfinity<T>);
+  for (int at = 0; at < size; at += kColumns) {
+    for (int v = 0; v < kVectors; ++v) least[v] = lesser(load(row + at + v * kLanes<T>), least[v]);
+  }
+  T minima[kColumns];
+  for (int v = 0; v < kVectors; ++v) store(minima + v * kLanes<T>, least[v]);
+  constexpr int kTile = std::min(kVectors, 4);  // As many as the registers hold.
+  Vector<T> most = splat(-kInfinity<T>);
+#pragma GCC unroll 1
+  for (int first = 0; first < kColumns; first += kTile * kLanes<T>) {
+    Vector<BitsOf<T>> below[kTile] = {};
+    for (int v = 0; v < kTile; ++v) least[v] = load(minima + first + v * kLanes<T>);
+    for (const T other : minima) {
+      for (int v = 0; v < kTile; ++v) below[v] -= other < least[v];
+    }
+    for (int v = 0; v < kTile; ++v) most = below[v] < k ? greater(most, least[v]) : most;
+  }
+  return extreme(most);
+}
+
+constexpr int kMostColumns = 64;
+
+// A cheap bound from above on the k-th smallest value of a row of whole `kMostColumns`.
+template <class T>
+JG_INLINE T bound_on_kth(const T* row, int size, int64_t k) {
+  if (k <= 8) return kth_of_columns<16>(row, size, static_cast<int>(k));
+  if (k <= 16) return kth_of_columns<32>(row, size, static_cast<int>(k));
+  if (k > kMostColumns || size <= kMostColumns) return kInfinity<T>;
+  return kth_of_columns<kMostColumns>(row, size, static_cast<int>(k));
+}
+
 template <class T, class Order>
 class Shortlist {
  public:
@@ -38,6 +75,11 @@ class Shortlist {
     store_chosen(squared + end, distances, lanes);
     store_chosen(ids + end, candidates, lanes);
     size = end + count_lanes(lanes);
+  }
+
+  JG_INLINE void offer(Match<T> match) {
+    squared[size] = match.squared, ids[size] = match.id;
+    size += within<Order>(match, limit);
   }
 
   JG_INLINE void make_room() {
@@ -82,9 +124,12 @@ class Shortlist {
   JG_INLINE int64_t partition(int64_t begin, int64_t end) {
     const uint64_t third = (end - begin) / 3, random = mix64(begin << 32 | end);
     Match<T> picks[3];
-    for (int i = 0; i < 3; ++i) picks[i] = at(begin + i * third + ((random >> 21 * i & 0x1FFFFF) * third >> 21));
+    for (int i = 0; i < 3; ++i)
+      picks[i] = at(begin + i * third + ((random >> 21 * i & 0x1FFFFF) * third >> 21));
     const bool rising = Order()(picks[0], picks[1]);
-    const Match<T> pivot = picks[rising == Order()(picks[1], picks[2]) ? 1 : rising == Order()(picks[0], picks[2]) ? 2 : 0];
+    const Match<T> pivot = picks[rising == Order()(picks[1], picks[2])   ? 1
+                                 : rising == Order()(picks[0], picks[2]) ? 2
+                                                                         : 0];
     int64_t middle = begin, later = 0;
     for (int64_t i = begin; i < end; i += kLanes<T>) {
       const Vector<T> distances = load(squared + i);

@@ -65,7 +65,7 @@ class TreeSearch {
     }
   }
 
-  Tree tree;
+  PointList points() const { return {tree.ids, tree.size}; }
 
  private:
   using Id = BitsOf<T>;
@@ -130,6 +130,7 @@ class TreeSearch {
     }
   }
 
+  Tree tree;
   int32_t* lowest_[Tree::kMostLevels];  // INT32_MAX for a child that does not exist.
 };
 

@@ -25,10 +25,10 @@
 
 // clang-format off
 #if JG_VECTOR_BYTES == 64
-#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2,popcnt,avx512f,avx512dq,avx512bw,avx512vl") namespace {
+#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512dq,avx512bw,avx512vl") namespace {
 #define JG_VECTOR_END } JG_TARGET_POP
 #elif JG_VECTOR_BYTES == 32
-#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2,popcnt") namespace {
+#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,fma,bmi,bmi2,popcnt") namespace {
 #define JG_VECTOR_END } JG_TARGET_POP
 #else
 #define JG_VECTOR_BEGIN namespace {
@@ -171,6 +171,35 @@ JG_INLINE void store_chosen(T* to, Vector<T> values, uint32_t lanes) {
     *to = values[lane];
     to += lanes >> lane & 1;
   }
+#endif
+}
+
+// Stores `first + lane` for each chosen lane, and returns how many. It may write a whole vector.
+JG_INLINE int list_lanes(int32_t* to, Vector<int32_t> first, uint32_t lanes) {
+#if JG_VECTOR_BYTES == 32
+  store(to,
+        (Vector<int32_t>)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kChosenWords<1>[lanes])) + first);
+#elif JG_VECTOR_BYTES == 16
+  static constexpr auto kChosen = [] {
+    std::array<int32_t, 64> table{};
+    for (int i = 0; i < 64; ++i) table[i] = kChosenWords<1>[i / 4] >> i % 4 * 8 & 0xFF;
+    return table;
+  }();
+  store(to, load(kChosen.data() + 4 * lanes) + first);
+#else
+  store_chosen(to, lane_numbers<int32_t>() + first, lanes);
+#endif
+  return count_lanes(lanes);
+}
+
+// `a * b + c`, fused where the processor can: for estimates, never for a distance.
+JG_INLINE Vector<float> multiply_add(Vector<float> a, Vector<float> b, Vector<float> c) {
+#if JG_VECTOR_BYTES == 64
+  return _mm512_fmadd_ps(a, b, c);
+#elif JG_VECTOR_BYTES == 32
+  return _mm256_fmadd_ps(a, b, c);
+#else
+  return a * b + c;
 #endif
 }
 

@@ -16,20 +16,55 @@ JG_INLINE Vector<T> voxels_of(Vector<T> points, Vector<T> sides) {
   return greater(x, -x) < whole ? (nearest > x ? nearest - 1 : nearest) : x;
 }
 
+// The labels of the voxels so far. It grows with them, and so stays in the cache for longer.
+template <int kDims, class T>
+struct VoxelTable {
+  int64_t any_dims;
+  T* voxels;  // Of each label.
+  int32_t* slots = nullptr;
+  int bits = 0;
+  int32_t count = 0;
+
+  JG_INLINE int64_t dims() const { return kDims ? kDims : any_dims; }
+  JG_INLINE uint32_t home(const T* voxel) const { return hash_voxel(voxel, dims()) >> (32 - bits); }
+  JG_INLINE uint32_t next(uint32_t slot) const { return (slot + 1) & (~0u >> (32 - bits)); }
+
+  // Keeps the table sparse through one more batch. `most_bits` are enough for every point.
+  JG_INLINE void make_room(Executor& ex, int most_bits) {
+    if (bits == most_bits || 4 * (int64_t{count} + kBatch) <= int64_t{1} << bits) return;
+    bits = std::min(std::max(bits + 3, 16), most_bits);
+    slots = ex.scratch<int32_t>(int64_t{1} << bits);
+    std::fill_n(slots, int64_t{1} << bits, -1);
+    for (int32_t label = 0; label < count; ++label) {
+      if (label < count - 16) prefetch(slots + home(voxels + (label + 16) * dims()));
+      uint32_t slot = home(voxels + label * dims());
+      while (slots[slot] >= 0) slot = next(slot);
+      slots[slot] = label;
+    }
+  }
+
+  // The voxel's label, which is `count` if it is new, or -1 if it has a NaN.
+  JG_INLINE int32_t enter(const T* voxel, uint32_t slot) {
+    for (int32_t label; (label = slots[slot]) >= 0; slot = next(slot)) {
+      if (memcmp(voxels + label * dims(), voxel, dims() * sizeof(T)) == 0) return label;
+    }
+    bool real = true;
+    for (int x = 0; x < dims(); ++x) real &= voxel[x] == (voxels[count * dims() + x] = voxel[x]);
+    return real ? slots[slot] = count++ : -1;
+  }
+};
+
 template <int kDims, class T>
 int32_t number(Executor& ex, const VoxelJob<T>& job, const Cloud<T> cloud) {
   const int64_t dims = kDims ? kDims : cloud.dims, first_row = cloud.item * cloud.padding;
-  const int bits = bits_for(2 * int64_t{cloud.size()} + 2);
-  const uint64_t last_slot = low_bits(bits);
-  int32_t* table = ex.scratch<int32_t>(last_slot + 1);  // Labels.
-  std::fill_n(table, last_slot + 1, -1);
-  T* known = ex.scratch<T>(cloud.size() * dims);  // The voxel of each label.
+  VoxelTable<kDims, T> table{dims, ex.scratch<T>(cloud.size() * dims)};
+  const int most_bits = bits_for(2 * int64_t{cloud.size()} + 2);
   T* voxels = ex.scratch<T>(kBatch * dims);
   T* sides = ex.scratch<T>(kBatch * dims);
-  for (int64_t i = 0; i < kBatch; ++i) std::copy_n(job.sides + cloud.item * dims, dims, sides + i * dims);
+  for (int64_t i = 0; i < kBatch; ++i)
+    std::copy_n(job.sides + cloud.item * dims, dims, sides + i * dims);
   int32_t* labels = job.labels + first_row;
   int32_t* members = job.members + first_row + cloud.begin;
-  int32_t count = 0;
   for (int32_t begin = cloud.begin; begin < cloud.end; begin += kBatch) {
     const int size = std::min(cloud.end - begin, kBatch);
     const T* points = cloud.point(begin);
@@ -37,32 +72,17 @@ int32_t number(Executor& ex, const VoxelJob<T>& job, const Cloud<T> cloud) {
     for (int64_t i = 0; i < size * dims; i += kLanes<T>) {
       store(voxels + i, voxels_of<T>(load(points + i), load(sides + i)));
     }
-    uint64_t slots[kBatch];
+    table.make_room(ex, most_bits);
+    uint32_t homes[kBatch];
+    for (int i = 0; i < size; ++i) homes[i] = table.home(voxels + i * dims);
+    for (int i = 0; i < size && table.bits > 16; ++i) prefetch(table.slots + homes[i]);
     for (int i = 0; i < size; ++i) {
-      slots[i] = hash_voxel(voxels + i * dims, dims) >> (64 - bits);
-      prefetch(table + slots[i]);
-    }
-    for (int i = 0; i < size; ++i) {
-      const T* voxel = voxels + i * dims;
       const int32_t id = begin + i;
-      labels[id] = -1;
-      if (cloud.mask && !cloud.mask[id]) continue;
-      for (uint64_t slot = slots[i];; slot = (slot + 1) & last_slot) {
-        const int32_t label = table[slot];
-        if (label < 0) {
-          bool finite = true;
-          for (int x = 0; x < dims; ++x) finite &= voxel[x] == (known[count * dims + x] = voxel[x]);
-          if (finite) members[count] = id, labels[id] = table[slot] = count++;
-          break;
-        }
-        if (memcmp(known + label * dims, voxel, dims * sizeof(T)) == 0) {
-          labels[id] = label;
-          break;
-        }
-      }
+      members[table.count] = id;  // Until a new voxel keeps it.
+      labels[id] = !cloud.mask || cloud.mask[id] ? table.enter(voxels + i * dims, homes[i]) : -1;
     }
   }
-  return count;
+  return table.count;
 }
 
 JG_VECTOR_END
