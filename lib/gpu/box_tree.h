@@ -1,69 +1,119 @@
-// One binary tree of boxes over all the clouds of a call, in the order of spatial_order.h. A thread
-// walks the part that covers its own cloud, best child first, with one word in place of a stack.
+// One 32-way tree of boxes over all the clouds of a call, in the order of spatial_order.h. A warp
+// searches it together: each lane tests one child of a node, or one point of a leaf.
 #pragma once
 
 #include "core/match.h"
 #include "gpu/spatial_order.h"
+#include "gpu/warps.h"
 
-namespace jg {
+namespace jg::gpu {
 
 // kDims is the number of axes, or 0 if that is known only at run time.
 template <class T, int kDims>
 struct BoxTree {
-  static constexpr int kLeafSize = 8;
-
   const int32_t* ids;  // [items, num_points], padding for an absent point.
-  T* coordinates;      // [items, num_points, dims], NaN for an absent point.
-  T* boxes;            // [nodes, dims, (low, high)]. Node i has the children 2i and 2i + 1.
-  int32_t* lowest;     // The lowest id below each node, or INT32_MAX.
-  int64_t first_leaf;
+  T* coordinates;      // [dims][items, num_points], NaN for an absent point.
+  T* boxes;            // [dims][low, high][slots]. The boxes of level 0 are leaves of 32 points.
+  int32_t* lowest;     // The lowest id in each box, or INT32_MAX.
+  int64_t places, leaves, slots;
   int any_dims;
 
   JG_INLINE int dims() const { return kDims ? kDims : any_dims; }
+  JG_INLINE static int64_t first_slot(int64_t leaves, int level) {
+    return level ? leaves + (level - 1) * (leaves / kWarp + 1) : 0;
+  }
 
-  // Calls `offer(match)` for at least the points of `cloud` that are within `limit`, which `offer`
-  // may tighten.
+  // Calls `offer(match)` on all lanes, for at least the points of `cloud` that are within `limit`
+  // and no nearer than `beyond`. An idle lane's match is within no limit. `offer` may tighten the
+  // limit, for which the best box goes first.
   template <class Order, class Offer>
-  JG_INLINE void search(const Cloud<T>& cloud, const T* point, const Match<T>& limit,
-                        Offer offer) const {
+  JG_DEVICE_INLINE void search(const Cloud<T>& cloud, const T* point, const Match<T>& limit, T beyond,
+                               Offer offer) const {
     if (cloud.size() == 0) return;
-    const int64_t begin = cloud.item * cloud.padding + cloud.begin, end = begin + cloud.size();
-    const int64_t first = first_leaf + begin / kLeafSize, last = first_leaf + (end - 1) / kLeafSize;
-    int height = bit_width(first ^ last);
-    const auto bound = [&](int64_t node, int below) -> Match<T> {
-      if (node < first >> below || node > last >> below) return {kInfinity<T>, INT32_MAX};
-      const T* corners = boxes + node * 2 * dims();
-      T sum = 0;
-      for (int x = 0; x < dims(); ++x)
-        sum += square(gap(point[x], corners[2 * x], corners[2 * x + 1]));
-      return {sum, lowest[node]};
-    };
-    uint64_t pending = 0;  // Bit h is set while the sibling of the ancestor at height h waits.
-    for (int64_t node = first >> height;;) {
-      if (height > 0) {
-        const Match<T> left = bound(2 * node, height - 1), right = bound(2 * node + 1, height - 1);
-        const bool to_left = within<Order>(left, limit), to_right = within<Order>(right, limit);
-        if (to_left || to_right) {
-          node = 2 * node + (!to_left || (to_right && Order()(right, left)));
-          pending |= uint64_t{to_left && to_right} << --height;
-          continue;
-        }
-      } else {
-        const int64_t start = (node - first_leaf) * kLeafSize;
-        for (int64_t p = std::max(start, begin); p < std::min(start + kLeafSize, end); ++p) {
-          Match<T> match{0, ids[p]};
-          for (int x = 0; x < dims(); ++x)
-            match.squared += square(coordinates[p * dims() + x] - point[x]);
-          if (within<Order>(match, limit)) offer(match);
-        }
+    const int64_t begin = cloud.item * cloud.padding + cloud.begin, last = begin + cloud.size() - 1;
+    const auto above = [](int64_t place, int level) { return place >> 5 * (level + 1); };
+    int top = 0;
+    while (above(last, top) - above(begin, top) >= kWarp) ++top;
+    uint32_t waiting = 1u << top;  // Bit l: this lane's box of level l is still to be searched.
+    int64_t first = above(begin, top);
+    for (int level = top;;) {
+      const int64_t own = first + lane_index();
+      Match<T> bound{0, INT32_MAX};
+      if (waiting >> level & 1 && own >= above(begin, level) && own <= above(last, level)) {
+        bound = measure_box(first_slot(leaves, level) + own, point, beyond);
       }
-      do {
-        if (!pending) return;
-        const int waiting = bit_width(pending & (~pending + 1)) - 1;
-        node = (node >> (waiting - height)) ^ 1, height = waiting;
-        pending &= pending - 1;
-      } while (!within<Order>(bound(node, height), limit));
+      int32_t best;
+      for (;;) {
+        if (bound.id == INT32_MAX || !within<Order>(bound, limit)) waiting &= ~(1u << level);
+        const int32_t rank = kById<Order> ? bound.id : static_cast<int32_t>(bit_cast<BitsOf<T>>(bound.squared) >> (8 * sizeof(T) - 32));
+        best = warp_max(waiting >> level & 1 ? INT32_MAX - ((rank & -kWarp) | lane_index()) : -1);
+        if (best < 0) break;
+        best = (INT32_MAX - best) % kWarp;
+        if (best == lane_index()) waiting &= ~(1u << level);
+        if (level) break;
+        const int64_t place = (first + best) * kWarp + lane_index();
+        offer(place >= begin && place <= last ? measure_point(place, point) : no_match());
+      }
+      if (best >= 0) {
+        first = (first + best) * kWarp, waiting |= 1u << --level;
+      } else if (level == top) {
+        return;
+      } else {
+        first = ++level == top ? above(begin, top) : first / kWarp & -kWarp;
+      }
     }
+  }
+
+  JG_INLINE static Match<T> no_match() { return {std::numeric_limits<T>::quiet_NaN(), INT32_MAX}; }
+
+  // Sets a box from what each lane gives: `extent(axis, low, high)` and an id.
+  template <class Extent>
+  JG_DEVICE_INLINE void set_box(int64_t slot, int32_t id, Extent extent) const {
+    for (int64_t axis = 0; axis < dims(); ++axis) {
+      T low = kInfinity<T>, high = -kInfinity<T>;
+      extent(axis, low, high);
+      low = warp_least(low), high = -warp_least(-high);
+      if (lane_index() == 0) boxes[2 * axis * slots + slot] = low, boxes[(2 * axis + 1) * slots + slot] = high;
+    }
+    id = -warp_max(-id);
+    if (lane_index() == 0) lowest[slot] = id;
+  }
+
+  JG_DEVICE_INLINE void fill_leaf(const Clouds<T>& clouds, int64_t leaf) const {
+    const int64_t place = leaf * kWarp + lane_index(), n = clouds.num_points;
+    const bool present = place < places && ids[place] < n;
+    const T* point = present ? clouds.points[place / n * clouds.repeat].data + int64_t{ids[place]} * dims() : nullptr;
+    set_box(leaf, present ? ids[place] : INT32_MAX, [&](int64_t axis, T& low, T& high) {
+      if (present) low = high = point[axis];
+      if (place < places) coordinates[axis * places + place] = present ? low : no_match().squared;
+    });
+  }
+
+  JG_DEVICE_INLINE void fill_node(int level, int64_t node, int64_t children) const {
+    const int64_t child = node * kWarp + lane_index(), slot = first_slot(leaves, level - 1) + child;
+    set_box(first_slot(leaves, level) + node, child < children ? lowest[slot] : INT32_MAX,
+            [&](int64_t axis, T& low, T& high) {
+              if (child >= children) return;
+              low = boxes[2 * axis * slots + slot], high = boxes[(2 * axis + 1) * slots + slot];
+            });
+  }
+
+ private:
+  JG_INLINE Match<T> measure_point(int64_t place, const T* point) const {
+    Match<T> match{0, ids[place]};
+    for (int x = 0; x < dims(); ++x) match.squared += square(coordinates[x * places + place] - point[x]);
+    return match;
+  }
+
+  // A box that lies wholly nearer than `beyond` counts as empty.
+  JG_INLINE Match<T> measure_box(int64_t slot, const T* point, T beyond) const {
+    T least = 0, most = 0;
+    for (int x = 0; x < dims(); ++x) {
+      const T low = boxes[2 * x * slots + slot], high = boxes[(2 * x + 1) * slots + slot];
+      least += square(gap(point[x], low, high));
+      most += square(std::max(point[x] - low, high - point[x]));
+    }
+    return {least, most < beyond ? INT32_MAX : lowest[slot]};
   }
 };
 
@@ -71,42 +121,18 @@ template <int kDims, class T>
 BoxTree<T, kDims> build_tree(Executor& ex, const Clouds<T>& all) {
   using Tree = BoxTree<T, kDims>;
   const Clouds<T> clouds = all;
-  const int64_t n = clouds.num_points, total = clouds.items * n, dims = clouds.dims;
-  const int64_t leaves = int64_t{1} << bits_for(divide_up(total, Tree::kLeafSize));
-  const Tree tree{order_in_space(ex, clouds),
-                  ex.scratch<T>(total * dims),
-                  ex.scratch<T>(4 * leaves * dims),
-                  ex.scratch<int32_t>(2 * leaves),
-                  leaves,
-                  clouds.dims};
-  ex.for_each(total * dims, [=] JG_HD(int64_t i) {
-    const int64_t place = i / dims, id = tree.ids[place];
-    tree.coordinates[i] = id < n ? clouds.points[place / n * clouds.repeat][id * dims + i % dims]
-                                 : std::numeric_limits<T>::quiet_NaN();
-  });
-  ex.for_each(leaves * dims, [=] JG_HD(int64_t i) {
-    const int64_t leaf = i / dims, axis = i % dims, start = leaf * Tree::kLeafSize;
-    T low = kInfinity<T>, high = -kInfinity<T>;
-    int32_t lowest = INT32_MAX;
-    for (int64_t p = start; p < std::min(start + Tree::kLeafSize, total); ++p) {
-      if (tree.ids[p] == n) continue;
-      low = std::min(low, tree.coordinates[p * dims + axis]);
-      high = std::max(high, tree.coordinates[p * dims + axis]);
-      lowest = std::min(lowest, tree.ids[p]);
-    }
-    tree.boxes[2 * (leaves * dims + i)] = low, tree.boxes[2 * (leaves * dims + i) + 1] = high;
-    if (axis == 0) tree.lowest[leaves + leaf] = lowest;
-  });
-  for (int64_t nodes = leaves / 2; nodes; nodes /= 2) {
-    ex.for_each(nodes * dims, [=] JG_HD(int64_t i) {
-      const int64_t node = nodes + i / dims, axis = i % dims;
-      const T *left = tree.boxes + 2 * (2 * node * dims + axis), *right = left + 2 * dims;
-      T* own = tree.boxes + 2 * (node * dims + axis);
-      own[0] = std::min(left[0], right[0]), own[1] = std::max(left[1], right[1]);
-      if (axis == 0) tree.lowest[node] = std::min(tree.lowest[2 * node], tree.lowest[2 * node + 1]);
-    });
+  const int64_t places = clouds.items * clouds.num_points, dims = clouds.dims;
+  int top = 0;  // High enough that any one cloud spans at most 32 of its boxes.
+  while (int64_t{clouds.num_points} >> 5 * (top + 1) >= kWarp - 1) ++top;
+  const int64_t leaves = divide_up(places, kWarp), slots = Tree::first_slot(leaves, top + 1);
+  const Tree tree{order_in_space(ex, clouds), ex.scratch<T>(places * dims), ex.scratch<T>(2 * slots * dims),
+                  ex.scratch<int32_t>(slots), places, leaves, slots, static_cast<int>(dims)};
+  for_each_by_warp(ex.stream, leaves, [=] JG_DEVICE(int64_t leaf) { tree.fill_leaf(clouds, leaf); });
+  int64_t children = leaves;
+  for (int level = 1; level <= top; ++level, children = divide_up(children, kWarp)) {
+    for_each_by_warp(ex.stream, divide_up(children, kWarp), [=] JG_DEVICE(int64_t node) { tree.fill_node(level, node, children); });
   }
   return tree;
 }
 
-}  // namespace jg
+}  // namespace jg::gpu

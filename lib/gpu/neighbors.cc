@@ -1,194 +1,154 @@
-// kNN and ball query on the GPU, with a thread for each query. In few dimensions it walks a tree,
-// and a warp's queries lie close together. Small clouds and wide features go by tiles of all pairs.
+// kNN and ball query on the GPU. In few dimensions a warp answers each query, from a tree or, in a
+// small cloud, from all the points. Its lanes hold the 32 best, and a longer row takes more passes.
 
 #include "ops/neighbors.h"
 
 #include "gpu/box_tree.h"
-#include "gpu/heap.h"
+#include "gpu/tiled_search.h"
 
 namespace jg {
 namespace {
 
 using namespace gpu;
 
-constexpr int kThreads = 128;
-
-// A short row is kept in the thread's own memory, which a warp reads as one. A long one stays in
-// the result.
-template <class T>
-struct MatchRow {
-  static constexpr int kMostLocal = 32;
-  T* squared;
-  int32_t* ids;
-
-  JG_INLINE Match<T> get(int64_t i) const { return {squared[i], ids[i]}; }
-  JG_INLINE void set(int64_t i, Match<T> match) const {
-    squared[i] = match.squared, ids[i] = match.id;
-  }
-};
-
-template <class T>
-struct LocalMatches {
-  T squared[MatchRow<T>::kMostLocal];
-  int32_t ids[MatchRow<T>::kMostLocal];
-};
-
+// The first `room` matches that follow `after`, in order along the lanes.
 template <class T, class Order>
-struct Query {
-  JG_INLINE Query(const NeighborJob<T>& job, int64_t item, int32_t id, LocalMatches<T>& local)
-      : row(item * job.queries.num_points + id),
-        self(job.skip_self ? id : -1),
-        limit(job.limits[item]),
-        heap{job.k <= MatchRow<T>::kMostLocal
-                 ? MatchRow<T>{local.squared, local.ids}
-                 : MatchRow<T>{job.distances + row * job.k, job.indices + row * job.k},
-             job.k} {}
-
-  // For a match that is within the limit.
-  JG_INLINE void offer(Match<T> match) {
-    if (match.id == self) return;
-    heap.offer(match);
-    if (heap.size == heap.room) tighten<Order>(limit, heap.row.get(0));
-  }
-
-  JG_INLINE void finish(const NeighborJob<T>& job) {
-    heap.sort();
-    for (int64_t i = 0; i < heap.size; ++i) {
-      const Match<T> match = heap.row.get(i);
-      job.indices[row * job.k + i] = match.id;
-      job.distances[row * job.k + i] = job.distance(match.squared);
-    }
-    job.counts[row] = static_cast<int32_t>(heap.size);
-  }
-
-  int64_t row;
+struct WarpList {
+  Match<T> after, limit;
   int32_t self;
-  Match<T> limit;
-  Heap<MatchRow<T>, Order> heap;
+  int room, size = 0;
+  Match<T> own{kInfinity<T>, INT32_MAX};
+
+  JG_DEVICE_INLINE void offer(Match<T> match) {
+    const bool wanted = match.id != self && Order()(after, match);
+    for (uint32_t lanes = ballot(wanted && within<Order>(match, limit)); lanes;) {
+      if (size == 0 && count_bits(lanes) > 8) return start_with(match, lanes);
+      insert(from_lane(match, lowest_lane(lanes)));
+      lanes &= lanes - 1;
+      if (!lanes) settle();
+    }
+  }
+
+  JG_DEVICE_INLINE static Match<T> from_lane(Match<T> match, int lane) {
+    return {shuffle(match.squared, lane), shuffle(match.id, lane)};
+  }
+
+ private:
+  JG_DEVICE_INLINE void insert(Match<T> match) {
+    const Match<T> earlier = from_lane(own, (lane_index() - 1) & (kWarp - 1));
+    if (Order()(match, own)) own = lane_index() > 0 && Order()(match, earlier) ? earlier : match;
+    ++size;
+  }
+
+  // A bitonic sort.
+  JG_DEVICE_INLINE void start_with(Match<T> match, uint32_t lanes) {
+    if (lanes >> lane_index() & 1) own = match;
+    for (int run = 2; run <= kWarp; run *= 2) {
+      for (int step = run / 2; step; step /= 2) {
+        const Match<T> other = from_lane(own, lane_index() ^ step);
+        const bool keeps_first = !(lane_index() & step) == !(lane_index() & run);
+        if (Order()(other, own) == keeps_first) own = other;
+      }
+    }
+    size = count_bits(lanes);
+    settle();
+  }
+
+  JG_DEVICE_INLINE void settle() {
+    if (size < room) return;
+    size = room;
+    tighten<Order>(limit, from_lane(own, room - 1));
+  }
 };
+
+// `search(cloud, point, list)` offers the list at least the points that it may keep.
+template <class Order, int kDims, class T, class Search>
+JG_DEVICE_INLINE void answer(const NeighborJob<T>& job, int64_t item, int32_t id, Search search) {
+  const Cloud<T> queries = job.queries.cloud_of(item, id);
+  if (!queries.holds(id)) return;
+  const Cloud<T> cloud = job.points.cloud(item / job.points.repeat, queries.segment);
+  T own[kDims ? kDims : 1];
+  for (int x = 0; x < kDims; ++x) own[x] = queries.point(id)[x];
+  const int64_t row = item * job.queries.num_points + id;
+  int64_t count = 0;
+  for (Match<T> after{-1, -1};;) {
+    const int room = static_cast<int>(std::min<int64_t>(job.k - count, int{kWarp}));
+    WarpList<T, Order> list{after, job.limits[item], job.skip_self ? id : -1, room};
+    search(cloud, kDims ? own : queries.point(id), list);
+    if (lane_index() < list.size) {
+      job.indices[row * job.k + count + lane_index()] = list.own.id;
+      job.distances[row * job.k + count + lane_index()] = job.distance(list.own.squared);
+    }
+    count += list.size;
+    if (list.size < room || count == job.k) break;
+    after = list.from_lane(list.own, kWarp - 1);
+  }
+  if (lane_index() == 0) job.counts[row] = static_cast<int32_t>(count);
+}
 
 template <class T, int kDims, class Order>
 struct ByTree {
   NeighborJob<T> job;
   BoxTree<T, kDims> tree;
-  const int32_t* order;  // Of the queries.
+  const int32_t* order;  // Of the queries. Nearby ones then find the same boxes in the cache.
 
-  JG_DEVICE void operator()() const {
-    const int64_t place = block_index() * kThreads + thread_index(), n = job.queries.num_points;
-    if (place >= job.queries.items * n || order[place] == n) return;
-    const int32_t id = order[place];
-    const Cloud<T> queries = job.queries.cloud_of(place / n, id);
-    T own[kDims ? kDims : 1];
-    for (int x = 0; x < kDims; ++x) own[x] = queries.point(id)[x];
-    LocalMatches<T> local;
-    Query<T, Order> query(job, queries.item, id, local);
-    tree.template search<Order>(job.points.cloud(queries.item / job.points.repeat, queries.segment),
-                                kDims ? own : queries.point(id), query.limit,
-                                [&](Match<T> match) { query.offer(match); });
-    query.finish(job);
+  JG_DEVICE_INLINE void operator()(int64_t place) const {
+    answer<Order, kDims>(job, place / job.queries.num_points, order[place],
+        [&](const Cloud<T>& cloud, const T* point, WarpList<T, Order>& list) {
+          tree.template search<Order>(cloud, point, list.limit, kById<Order> ? 0 : list.after.squared,
+                                      [&](Match<T> match) { list.offer(match); });
+        });
   }
 };
 
-// A block takes successive queries of one item, and goes through the clouds that they search. Each
-// thread sums its distances to a tile of points in registers, some axes at a time.
-template <class T, class Order>
-struct ByTiles {
-  static constexpr int kPoints = 128 / sizeof(T), kAxes = 16;
+template <class T, int kDims, class Order>
+struct ByScan {
   NeighborJob<T> job;
 
-  struct Tile {
-    alignas(16) T points[kAxes][kPoints + 4];
-    T queries[kAxes][kThreads + 1];  // The odd length spreads a column over the banks.
-    T sums[kPoints][kThreads];
-  };
-
-  JG_DEVICE void operator()() const {
-    const int64_t n = job.queries.num_points, blocks = divide_up(n, kThreads);
-    const int64_t item = block_index() / blocks;
-    const auto first = static_cast<int32_t>(block_index() % blocks * kThreads);
-    const auto count = static_cast<int>(std::min<int64_t>(n - first, int{kThreads}));
-    const int32_t id = first + std::min(thread_index(), count - 1);
-    const Cloud<T> queries = job.queries.cloud_of(item, id);
-    const bool active = thread_index() < count && queries.holds(id);
-    const int64_t own_item = item / job.points.repeat, segments = job.points.segments;
-    const Cloud<T> cloud = job.points.cloud(own_item, std::min(queries.segment, segments - 1));
-    const int32_t begin = job.points.boundary(own_item, job.queries.segment_of(item, first));
-    const int32_t end = job.points.boundary(
-        own_item, std::min(job.queries.segment_of(item, first + count - 1) + 1, segments));
-    const int dims = cloud.dims;
-    const T* asking = job.queries.points[item].data + int64_t{first} * dims;
-
-    LocalMatches<T> local;
-    Query<T, Order> query(job, item, id, local);
-    Tile& tile = block_shared<Tile>();
-    for (int32_t start = begin; start < end; start += kPoints) {
-      T sums[kPoints] = {};
-      for (int axis = 0; axis < dims; axis += kAxes) {
-        const int axes = std::min(dims - axis, int{kAxes});
-        sync_block();
-        // An absent point's NaN fails every comparison.
-        for (int i = thread_index(); i < kPoints * axes; i += kThreads) {
-          const int32_t p = start + i / axes;
-          const T value = p < end && (!cloud.mask || cloud.mask[p])
-                              ? cloud.point(p)[axis + i % axes]
-                              : kInfinity<T>;
-          tile.points[i % axes][i / axes] = value + value * 0;
-        }
-        for (int i = thread_index(); (start == begin || dims > kAxes) && i < count * axes;
-             i += kThreads) {
-          tile.queries[i % axes][i / axes] = asking[int64_t{i / axes} * dims + axis + i % axes];
-        }
-        sync_block();
-        for (int a = 0; active && a < axes; ++a) {
-          const T own = tile.queries[a][thread_index()];
-#pragma unroll
-          for (int p = 0; p < kPoints; ++p) sums[p] += square(tile.points[a][p] - own);
-        }
-      }
-      // Few are kept, so they are marked first, and the heap's code is not unrolled.
-      uint32_t kept = 0;
-#pragma unroll
-      for (int p = 0; p < kPoints; ++p) {
-        if (!active || !within<Order>(Match<T>{sums[p], start + p}, query.limit)) continue;
-        tile.sums[p][thread_index()] = sums[p];
-        kept |= 1u << p;
-      }
-      for (; kept; kept &= kept - 1) {
-        const int p = bit_width(kept & (~kept + 1)) - 1;
-        const Match<T> match{tile.sums[p][thread_index()], start + p};
-        if (match.id >= cloud.begin && match.id < cloud.end) query.offer(match);
-      }
-    }
-    if (active) query.finish(job);
+  JG_DEVICE_INLINE void operator()(int64_t row) const {
+    const int64_t n = job.queries.num_points;
+    answer<Order, kDims>(job, row / n, static_cast<int32_t>(row % n),
+        [&](const Cloud<T>& cloud, const T* point, WarpList<T, Order>& list) {
+          int32_t first = kById<Order> ? std::max(cloud.begin, list.after.id + 1) : cloud.begin;
+          for (; first < cloud.end && !(kById<Order> && list.size == list.room); first += kWarp) {
+            const int32_t id = std::min(first + lane_index(), cloud.end - 1);
+            bool present = id == first + lane_index() && (!cloud.mask || cloud.mask[id]);
+            T sum = 0;
+            for (int x = 0; x < (kDims ? kDims : cloud.dims); ++x) {
+              const T value = cloud.point(id)[x];
+              sum += square(value - point[x]), present &= value * 0 == 0;
+            }
+            list.offer(present ? Match<T>{sum, id} : BoxTree<T, kDims>::no_match());
+          }
+        });
   }
 };
 
 template <int kDims, class Order, class T>
-void search_tree(Executor& ex, const NeighborJob<T>& job) {
-  const BoxTree<T, kDims> tree = build_tree<kDims>(ex, job.points);
-  const bool ordered = job.own_queries && job.points.repeat == 1;
-  const int32_t* order = ordered ? tree.ids : order_in_space(ex, job.queries);
-  launch<kThreads>(ex.stream, divide_up(job.queries.items * job.queries.num_points, kThreads),
-                   kThreads, ByTree<T, kDims, Order>{job, tree, order});
-}
-
-template <class Order, class T>
 void search(Executor& ex, const NeighborJob<T>& job) {
-  constexpr int kMostTiled = 2048;
+  constexpr int kMostScanned = 2048, kMostScannedAxes = 8;
   const Clouds<T>& points = job.points;
-  if (points.num_points > kMostTiled &&
-      boxes_prune(points.num_points / points.segments, points.dims)) {
-    return (points.dims == 3 ? search_tree<3, Order, T> : search_tree<0, Order, T>)(ex, job);
+  const int64_t n = job.queries.num_points, rows = job.queries.items * n;
+  // Small clouds with sizes get a tree too, since the host cannot tell that none of them is large.
+  if (points.num_points > kMostScanned && boxes_prune(points.num_points / points.segments, points.dims)) {
+    const BoxTree<T, kDims> tree = build_tree<kDims>(ex, points);
+    const bool ordered = job.own_queries && points.repeat == 1;
+    const int32_t* order = ordered ? tree.ids : order_in_space(ex, job.queries);
+    for_each_by_warp(ex.stream, rows, ByTree<T, kDims, Order>{job, tree, order});
+  } else if (points.dims <= kMostScannedAxes) {
+    for_each_by_warp(ex.stream, rows, ByScan<T, kDims, Order>{job});
+  } else {
+    constexpr int kThreads = ByTiles<T, Order>::kThreads;
+    launch<kThreads>(ex.stream, job.queries.items * divide_up(n, kThreads), kThreads, ByTiles<T, Order>{job});
   }
-  launch<kThreads>(ex.stream, job.queries.items * divide_up(job.queries.num_points, kThreads),
-                   kThreads, ByTiles<T, Order>{job});
 }
 
 }  // namespace
 
 template <class T>
 void find_neighbors(Executor& ex, const NeighborJob<T>& job) {
-  job.by_id ? search<ById>(ex, job) : search<ByDistance>(ex, job);
+  if (job.by_id) return (job.points.dims == 3 ? search<3, ById, T> : search<0, ById, T>)(ex, job);
+  (job.points.dims == 3 ? search<3, ByDistance, T> : search<0, ByDistance, T>)(ex, job);
 }
 
 template void find_neighbors(Executor&, const NeighborJob<float>&);

@@ -1,5 +1,5 @@
-// The pairs within a radius on the GPU. A thread for each receiver walks the tree once for each
-// image near it: first to count, and then to fill its row, which it sorts in place.
+// The pairs within a radius on the GPU. A warp for each receiver searches the tree once for each
+// image near it: first to count, and then to fill its row, which it sorts.
 
 #include "gpu/box_tree.h"
 #include "gpu/heap.h"
@@ -7,6 +7,8 @@
 
 namespace jg {
 namespace {
+
+using namespace gpu;
 
 template <int kDims>
 struct Pair {
@@ -46,74 +48,125 @@ struct PairRow {
   }
 };
 
+// A bitonic network in the form whose comparisons all rise, so that it takes any size.
+template <int kDims>
+JG_DEVICE_INLINE void sort_by_warp(PairRow<kDims> row, int64_t size) {
+  for (int bits = 1; int64_t{1} << (bits - 1) < size; ++bits) {
+    for (int bit = bits - 1; bit >= 0; --bit) {
+      const int64_t step = int64_t{1} << bit, flip = bit == bits - 1 ? 2 * step - 1 : step;
+      sync_warp();
+      for (int64_t nth = lane_index();; nth += kWarp) {
+        const int64_t i = 2 * nth - (nth & (step - 1)), j = i ^ flip;
+        if (i >= size) break;
+        if (j >= size || row.senders[i] < row.senders[j]) continue;
+        const Pair<kDims> a = row.get(i), b = row.get(j);
+        if (BySenderAndShift()(b, a)) row.set(i, b), row.set(j, a);
+      }
+    }
+  }
+  sync_warp();
+}
+
 template <class T, int kDims>
 struct PairSearch {
+  static constexpr int kAxes = Pair<kDims>::kAxes, kMostShared = 256;
   PairJob<T> job;
   BoxTree<T, kDims> tree;
 
-  // Calls `f(pair)` for each edge to the point at `place`, until it returns false.
+  // Short rows are sorted here.
+  struct SharedRows {
+    int32_t senders[kWarpsInBlock][kMostShared], shifts[kWarpsInBlock][kMostShared * kAxes];
+  };
+
+  // Calls `f(lanes, sender, image)` on all lanes, until it returns false, where `lanes` are those
+  // with an edge to the point `id`.
   template <class F>
-  JG_INLINE void for_each_pair(int64_t place, F f) const {
-    const int32_t id = tree.ids[place];
-    const Cloud<T> cloud = job.wrapped.cloud_of(place / job.wrapped.num_points, id);
-    const T* point = tree.coordinates + place * tree.dims();
+  JG_DEVICE_INLINE void for_each_pair(const Cloud<T>& cloud, int32_t id, F f) const {
+    const T* point = cloud.point(id);
     const Sieve<T> sieve = job.sieve(cloud, point, point);
     Match<T> limit{sieve.outer, 0};
-    if (!job.lattices) {
-      tree.template search<ByDistance>(cloud, point, limit, [&](Match<T> match) {
-        if ((job.loop || match.id != id) && !f(Pair<kDims>{match.id, {}})) limit.squared = 0;
+    const auto search = [&](const T* from, const int32_t* image, bool home) {
+      tree.template search<ByDistance>(cloud, from, limit, 0, [&](Match<T> match) {
+        bool edge = match.squared < sieve.outer && (job.loop || !home || match.id != id);
+        if (edge && !(match.squared < sieve.inner)) edge = job.template decide<kDims>(cloud, match.id, id, image);
+        const uint32_t lanes = ballot(edge);
+        if (lanes && !f(lanes, match.id, image)) limit.squared = 0;
       });
+      return limit.squared > 0;
+    };
+    if (!job.lattices) {
+      const int32_t home[kAxes] = {};
+      search(point, home, true);
       return;
     }
     const Lattice lattice = job.lattice(cloud);
     lattice.for_each_image<kDims>(point, point, sieve.reach, [&](const int32_t* image) {
-      T moved[Pair<kDims>::kAxes];
+      T moved[kAxes];
       bool home = true;
       for (int x = 0; x < tree.dims(); ++x) {
         moved[x] = point[x] - static_cast<T>(lattice.offset<kDims>(image, x));
         home &= image[x] == 0;
       }
-      tree.template search<ByDistance>(cloud, moved, limit, [&](Match<T> match) {
-        if (home && match.id == id && !job.loop) return;
-        if (!(match.squared < sieve.inner) &&
-            !job.template decide<kDims>(cloud, match.id, id, image))
-          return;
-        Pair<kDims> pair{match.id, {}};
-        job.template shift_between<kDims>(cloud, match.id, id, image, pair.shift);
-        if (!f(pair)) limit.squared = 0;
-      });
-      return limit.squared > 0;
+      return search(moved, image, home);
     });
+  }
+
+  JG_DEVICE_INLINE void count(int64_t place) const {
+    constexpr int kReportEvery = 1024;
+    const int64_t n = job.wrapped.num_points, item = place / n;
+    const int32_t id = tree.ids[place];
+    if (ballot(id == n || job.tally.given_up(item))) return;
+    int64_t count = 0, reported = 0;
+    for_each_pair(job.wrapped.cloud_of(item, id), id, [&](uint32_t lanes, int32_t, const int32_t*) {
+      count += count_bits(lanes);
+      if (count < reported + kReportEvery) return true;
+      reported += kReportEvery;
+      return !ballot(lane_index() == 0 && !job.tally.add(item, kReportEvery));
+    });
+    if (lane_index() == 0) job.tally.counts[item * n + id] = count;
+  }
+
+  JG_DEVICE_INLINE void write(int64_t place, const PairRows& rows) const {
+    const int64_t n = job.wrapped.num_points, item = place / n;
+    const int32_t id = tree.ids[place];
+    const PairRows::Row row = id < n ? rows.row(item, id) : PairRows::Row{0, 0};
+    if (row.size == 0) return;
+    const Cloud<T> cloud = job.wrapped.cloud_of(item, id);
+    const int axes = job.tally.shift_axes;
+    SharedRows& shared = block_shared<SharedRows>();
+    const PairRow<kDims> result{job.tally.senders + row.first, job.tally.shifts + row.first * axes, axes};
+    const PairRow<kDims> to = row.size > kMostShared ? result : PairRow<kDims>{shared.senders[warp_index()], shared.shifts[warp_index()], axes};
+    const bool cut = row.size < job.tally.counts[item * n + id];
+    int64_t size = 0;
+    for_each_pair(cloud, id, [&](uint32_t lanes, int32_t sender, const int32_t* image) {
+      Pair<kDims> pair{sender, {}};
+      const bool own = lanes >> lane_index() & 1;
+      if (own && axes) job.template shift_between<kDims>(cloud, sender, id, image, pair.shift);
+      if (own && !cut) to.set(size + lanes_before(lanes), pair);
+      // An item has at most one row that is cut, and the lanes take turns to keep its first pairs.
+      for (uint32_t rest = cut ? lanes : 0; rest; rest &= rest - 1) {
+        const int64_t held = std::min(size + lanes_before(lanes), row.size);
+        if (lane_index() == lowest_lane(rest)) Heap<PairRow<kDims>, BySenderAndShift>{to, row.size, held}.offer(pair);
+        sync_warp();
+      }
+      size += count_bits(lanes);
+      return true;
+    });
+    sort_by_warp(to, row.size);
+    if (row.size > kMostShared) return;
+    for (int64_t i = lane_index(); i < row.size; i += kWarp) result.senders[i] = to.senders[i];
+    for (int64_t i = lane_index(); i < row.size * axes; i += kWarp) result.shifts[i] = to.shifts[i];
+    sync_warp();
   }
 };
 
 template <int kDims, class T>
 void search_pairs(Executor& ex, const PairJob<T>& job) {
-  constexpr int kReportEvery = 1024;
   const PairSearch<T, kDims> search{job, build_tree<kDims>(ex, job.wrapped)};
-  const int64_t n = job.wrapped.num_points, total = job.wrapped.items * n;
-  ex.for_each(total, [=] JG_HD(int64_t place) {
-    const PairTally& tally = search.job.tally;
-    const int64_t item = place / n, id = search.tree.ids[place];
-    if (id == n || tally.given_up(item)) return;
-    int64_t count = 0;
-    search.for_each_pair(place, [&](const Pair<kDims>&) {
-      return ++count % kReportEvery || tally.add(item, kReportEvery);
-    });
-    tally.counts[item * n + id] = count;
-  });
+  const int64_t places = search.tree.places;
+  for_each_by_warp(ex.stream, places, [=] JG_DEVICE(int64_t place) { search.count(place); });
   const PairRows rows = place_rows(ex, job.tally);
-  ex.for_each(total, [=] JG_HD(int64_t place) {
-    const PairTally& tally = search.job.tally;
-    const int64_t id = search.tree.ids[place];
-    const PairRows::Row row = id < n ? rows.row(place / n, id) : PairRows::Row{0, 0};
-    if (row.size == 0) return;
-    Heap<PairRow<kDims>, BySenderAndShift> heap{
-        {tally.senders + row.first, tally.shifts + row.first * tally.shift_axes, tally.shift_axes},
-        row.size};
-    search.for_each_pair(place, [&](const Pair<kDims>& pair) { return heap.offer(pair), true; });
-    heap.sort();
-  });
+  for_each_by_warp(ex.stream, places, [=] JG_DEVICE(int64_t place) { search.write(place, rows); });
 }
 
 }  // namespace

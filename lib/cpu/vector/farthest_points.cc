@@ -6,8 +6,6 @@
 namespace jg {
 JG_VECTOR_BEGIN
 
-constexpr int kLeastInRounds = 24000;  // Coordinates, counting up to eight of a point.
-
 // The cloud has a point that is present.
 template <class T>
 int32_t find_start(Executor& ex, const Cloud<T>& cloud, StartRule rule, const int32_t* ids,
@@ -18,13 +16,13 @@ int32_t find_start(Executor& ex, const Cloud<T>& cloud, StartRule rule, const in
     while (!cloud.present(id)) ++id;
     return id;
   }
-  uint64_t best = ~uint64_t{0};  // The highest score, and then the lowest id, in one word.
+  uint64_t best = ~uint64_t{0};
   ex.for_each_range(
       size,
       [&](int64_t begin, int64_t end) {
         uint64_t own = ~uint64_t{0};
         for (int64_t p = begin; p < end; ++p) {
-          own = std::min(own, uint64_t(INT32_MAX - rule.score(ids[p], cloud.begin)) << 32 | ids[p]);
+          own = std::min(own, rule.bid(ids[p], cloud.begin));
         }
         atomic_min(&best, own);
       },
@@ -55,7 +53,7 @@ int32_t pick(Executor& ex, const Cloud<T>& cloud, const StartRule& rule, int32_t
   samples = static_cast<int32_t>(std::min<int64_t>(samples, tree.size));
   picks[0] = find_start(ex, cloud, rule, tree.ids, tree.size);
   int32_t count = 1;
-  if (tree.size >= kLeastInRounds / std::min(tree.dims(), 8)) {
+  if (tree.size >= std::max(24000 / tree.dims(), 1024)) {
     count = Rounds<T, kDims>(ex, cloud, tree).pick(samples, picks);
   } else {
     T* distances = ex.scratch<T>(tree.leaves * kLeafSize);

@@ -1,11 +1,10 @@
-// Farthest point sampling in a large cloud, in rounds. Distances only fall, so while the farthest
-// point is above some floor, the next pick is among the few that were above it at first. A round
-// samples those alone, and then all the threads sweep its picks through the whole cloud.
+// Farthest point sampling in a large cloud, in the rounds of a RoundPlan.
 #pragma once
 
 #include <numeric>
 
 #include "cpu/vector/farthest_sampler.h"
+#include "ops/farthest_points.h"
 
 namespace jg {
 JG_VECTOR_BEGIN
@@ -29,23 +28,17 @@ class Rounds {
 
   // Goes on from `picks[0]`, while any point is apart from all the picks. Returns the count.
   int32_t pick(int32_t samples, int32_t* picks) {
-    constexpr T kLeastDrop = T{1} / 256, kMostDrop = 0.5;
+    constexpr T kLeastDrop = T{1} / 256;
     const int64_t wanted = tree_.size / 64;
-    T drop = kMostDrop;
     int32_t count = 1, swept = 0;
     while (count < samples) {
       const Found found = sweep(picks + swept, count - swept);
       swept = count, first_sweep_ = false;
       if (found.farthest == 0) break;
-      const bool crowded = found.count > 4 * wanted && drop > kLeastDrop && floor_ < found.farthest;
-      if (found.count > wanted) drop = std::max(drop * (crowded ? T{0.5} : T{0.75}), kLeastDrop);
-      if (found.count < wanted / 2) drop = std::min(drop * T{1.25}, kMostDrop);
-      T top = found.farthest;
-      if (found.count && !crowded) {
-        count += sample_found(found.count, samples - count, picks + count);
-        top = reach_ = floor_;
-      }
-      floor_ = std::max(top * (1 - drop), kLeastApart<T>);
+      const bool crowded = found.count > 4 * wanted && plan_.drop > kLeastDrop && plan_.floor < found.farthest;
+      const bool sampled = found.count && !crowded;
+      if (sampled) count += sample_found(found.count, samples - count, picks + count);
+      plan_.advance(found.count, found.farthest, sampled, wanted, kLeastDrop);
     }
     return count;
   }
@@ -99,7 +92,7 @@ class Rounds {
     const int words = static_cast<int>(divide_up(count, kWordBits));
     BitsOf<T>* near = ex.scratch<BitsOf<T>>(int64_t{words} * kFanOut);  // A bit for each pick.
     for (int first = 0; first < kFanOut; first += kLanes<T>) {
-      Vector<T> reach = splat(reach_);
+      Vector<T> reach = splat(plan_.reach);
       if (level == 0) reach = lesser(reach, load(farthest_ + node * kFanOut + first));
       for (int word = 0; word < words; ++word) {
         Vector<BitsOf<T>> bits{};
@@ -151,7 +144,7 @@ class Rounds {
       }
     }
     work_[node] = static_cast<int32_t>(lesser<int64_t>(work + work_[node] / 2, 1 << 24));
-    const Vector<T> floor = splat(floor_);
+    const Vector<T> floor = splat(plan_.floor);
     uint32_t leaves = 0;
     for (int i = 0; i < kFanOut; i += kLanes<T>)
       leaves |= lanes_below<true>(floor, load(farthest + i)) << i;
@@ -178,7 +171,7 @@ class Rounds {
       }
     }
     Sampler<T, kDims> sampler(ex_, Tree(ex_, cloud_, PointList{ids, size}), distances);
-    return sampler.pick(nullptr, floor_, samples, picks);
+    return sampler.pick(nullptr, plan_.floor, samples, picks);
   }
 
   Executor& ex_;
@@ -190,8 +183,7 @@ class Rounds {
   int32_t* work_;  // Of each node of level 0, in the last few sweeps.
   std::vector<Share> shares_;
   bool first_sweep_ = true;
-  T floor_ = kInfinity<T>;
-  T reach_ = kInfinity<T>;  // The last round left every point nearer than this to some pick.
+  RoundPlan<T> plan_;
 };
 
 JG_VECTOR_END

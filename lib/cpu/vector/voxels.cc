@@ -32,7 +32,7 @@ struct VoxelTable {
   // Keeps the table sparse through one more batch. `most_bits` are enough for every point.
   JG_INLINE void make_room(Executor& ex, int most_bits) {
     if (bits == most_bits || 4 * (int64_t{count} + kBatch) <= int64_t{1} << bits) return;
-    bits = std::min(std::max(bits + 3, 16), most_bits);
+    bits = std::min(std::max(bits + 3, 17), most_bits);
     slots = ex.scratch<int32_t>(int64_t{1} << bits);
     std::fill_n(slots, int64_t{1} << bits, -1);
     for (int32_t label = 0; label < count; ++label) {
@@ -43,14 +43,17 @@ struct VoxelTable {
     }
   }
 
-  // The voxel's label, which is `count` if it is new, or -1 if it has a NaN.
+  // The voxel's label. Nothing branches on whether it is new, which no one could predict.
   JG_INLINE int32_t enter(const T* voxel, uint32_t slot) {
-    for (int32_t label; (label = slots[slot]) >= 0; slot = next(slot)) {
-      if (memcmp(voxels + label * dims(), voxel, dims() * sizeof(T)) == 0) return label;
+    const size_t bytes = dims() * sizeof(T);
+    memcpy(voxels + count * dims(), voxel, bytes);
+    for (;; slot = next(slot)) {
+      const auto held = static_cast<uint32_t>(slots[slot]);
+      const auto label = static_cast<int32_t>(lesser<uint32_t>(held, count));
+      if (memcmp(voxels + label * dims(), voxel, bytes) != 0) [[unlikely]] continue;
+      count += held >> 31;
+      return slots[slot] = label;
     }
-    bool real = true;
-    for (int x = 0; x < dims(); ++x) real &= voxel[x] == (voxels[count * dims() + x] = voxel[x]);
-    return real ? slots[slot] = count++ : -1;
   }
 };
 
@@ -69,17 +72,23 @@ int32_t number(Executor& ex, const VoxelJob<T>& job, const Cloud<T> cloud) {
     const int size = std::min(cloud.end - begin, kBatch);
     const T* points = cloud.point(begin);
     if (size < kBatch) points = static_cast<T*>(memcpy(voxels, points, size * dims * sizeof(T)));
+    bool all_present = !cloud.mask;
     for (int64_t i = 0; i < size * dims; i += kLanes<T>) {
-      store(voxels + i, voxels_of<T>(load(points + i), load(sides + i)));
+      const Vector<T> values = voxels_of<T>(load(points + i), load(sides + i));
+      all_present &= lanes_below<true>(values, values) == (1u << kLanes<T>) - 1;
+      store(voxels + i, values);
     }
     table.make_room(ex, most_bits);
     uint32_t homes[kBatch];
     for (int i = 0; i < size; ++i) homes[i] = table.home(voxels + i * dims);
-    for (int i = 0; i < size && table.bits > 16; ++i) prefetch(table.slots + homes[i]);
+    for (int i = 0; i < size && table.bits > 13; ++i) prefetch(table.slots + homes[i]);
     for (int i = 0; i < size; ++i) {
       const int32_t id = begin + i;
       members[table.count] = id;  // Until a new voxel keeps it.
-      labels[id] = !cloud.mask || cloud.mask[id] ? table.enter(voxels + i * dims, homes[i]) : -1;
+      const T* voxel = voxels + i * dims;
+      const bool present = all_present || ((!cloud.mask || cloud.mask[id]) &&
+                                           std::none_of(voxel, voxel + dims, [](T x) { return x != x; }));
+      labels[id] = present ? table.enter(voxel, homes[i]) : -1;
     }
   }
   return table.count;
