@@ -1,5 +1,7 @@
-// Draws from a row in proportion to weight. One thread adds up a row, in order, and the logarithm
-// is a fixed series, so every device gives the same bits.
+// Draws from a row in proportion to weight, by its running sums. One thread adds up a row, in
+// order, so every device gives the same bits.
+//
+// A `Weight` gives the weight at a position when called. It may also have `read(first, n, out)`.
 #pragma once
 
 #include "core/graph.h"
@@ -8,169 +10,150 @@
 
 namespace jg {
 
-// How many independent items a thread overlaps. A GPU overlaps its threads instead.
-JG_INLINE constexpr int lanes([[maybe_unused]] int on_cpu) {
-#ifdef __CUDA_ARCH__
-  return 1;
-#else
-  return on_cpu;
-#endif
+// Calls `f(first, n, weights)` for each batch of the positions [begin, end), in order.
+template <class Weight, class F>
+JG_INLINE void for_each_batch(int64_t begin, int64_t end, const Weight& weight, F f) {
+  constexpr int kBatch = by_device(256, 4);
+  for (int64_t first = begin; first < end; first += kBatch) {
+    const int n = end - first < kBatch ? static_cast<int>(end - first) : kBatch;
+    double weights[kBatch];
+    if constexpr (requires { &Weight::read; }) {
+      weight.read(first, n, weights);
+    } else {
+      for (int j = 0; j < n; ++j) weights[j] = weight(first + j);
+    }
+    f(first, n, weights);
+  }
 }
-
-// In a table of thresholds, the share of a row's weight up to its last edge.
-constexpr uint32_t kWholeShare = ~uint32_t{0};
 
 // A power of two for weights whose `total` overflowed or lost precision, and otherwise 1.
 JG_INLINE double safe_scale(double total) {
   return total > 0x1p900 ? 0x1p-600 : 0 < total && total < 0x1p-900 ? 0x1p600 : 1;
 }
 
-// Writes the positions of `k` independent draws, unless all weights are zero. Running sums are
-// kept at a few marks, so a draw adds up only the stretch between two of them again.
-template <class Weight>
-JG_INLINE bool draw_with_replacement(Random random, Row row, const Weight& weight, int64_t k,
-                                     int64_t* out) {
-  constexpr int kMarks = 32;
-  const int64_t stretch = row.degree / kMarks + 1, marks = divide_up(row.degree, stretch);
-  double sums[kMarks], total = 0, scale = 1;
-  for (int pass = 0; pass < 2; ++pass) {
-    total = 0;
-    for (int64_t mark = 0, p = row.begin; mark < marks; ++mark) {
-      sums[mark] = total;
-      for (const int64_t end = std::min(p + stretch, row.end()); p < end; ++p) {
-        total += weight(p) * scale;
+// The sums are kept at some marks, and a draw adds up the stretch between two of them again. The
+// number of marks changes no result.
+struct RunningSums {
+  static constexpr int kMarkBits = by_device(8, 5);
+
+  double sums[1 << kMarkBits], total, scale;
+  Row row;
+  int stretch_bits;
+
+  // False if all weights are zero.
+  template <class Weight>
+  JG_INLINE bool add_up(Row whole, const Weight& weight) {
+    row = whole;
+    const int shift = stretch_bits = std::max(bits_for(row.degree) - kMarkBits, 0);
+    for (double factor = 1;;) {
+      double sum = 0;
+      for_each_batch(row.begin, row.end(), weight, [&](int64_t first, int n, const double* own) {
+        for (int j = 0; j < n; ++j)
+          sums[(first - whole.begin + j) >> shift] = sum += own[j] * factor;
+      });
+      total = sum;
+      scale = factor;
+      if (factor != 1 || (factor = safe_scale(sum)) == 1) return sum > 0;
+    }
+  }
+
+  // Calls `take(position)` for the draws from 0 on, until it returns false. A draw is the first
+  // position whose sum is above a random share of the total.
+  template <class Weight, class Take>
+  JG_INLINE void draw(Random random, const Weight& weight, Take take) const {
+    constexpr int kLanes = overlapped(6);
+    const int64_t marks = ((row.degree - 1) >> stretch_bits) + 1;
+    for (int64_t first = 0;; first += kLanes) {
+      double targets[kLanes];
+      int64_t found[kLanes];
+      for (int i = 0; i < kLanes; ++i) targets[i] = random.unit(first + i) * total, found[i] = 0;
+      for (int64_t n = marks; n > 1; n -= n / 2) {
+        for (int i = 0; i < kLanes; ++i) {
+          found[i] += -int64_t{sums[found[i] + n / 2 - 1] <= targets[i]} & n / 2;
+        }
+      }
+      for (int i = 0; i < kLanes; ++i) {
+        int64_t p = row.begin + (found[i] << stretch_bits);
+        if (stretch_bits) {
+          const int64_t last = std::min(p + (int64_t{1} << stretch_bits), row.end()) - 1;
+          double sum = found[i] ? sums[found[i] - 1] : 0;
+          while (p < last && (sum += weight(p) * scale) <= targets[i]) ++p;
+        }
+        if (!take(p)) return;
       }
     }
-    if (pass == 1 || (scale = safe_scale(total)) == 1) break;
   }
-  if (total == 0) return false;
-  for (int64_t j = 0; j < k; ++j) {
-    const double target = random.unit(j) * total;
-    int64_t mark = 0;
-    for (int64_t n = marks; n > 1; n -= n / 2) mark += (sums[mark + n / 2] <= target) * (n / 2);
-    int64_t p = row.begin + mark * stretch;
-    const int64_t last = std::min(p + stretch, row.end()) - 1;
-    for (double sum = sums[mark]; p < last && (sum += weight(p) * scale) <= target;) ++p;
-    out[j] = p;
-  }
-  return true;
-}
 
-// The lowest `size` of the words that are added: a sorted list if that is short, or else a heap.
-struct LowestWords {
-  uint64_t* words;
-  int64_t size;
-
-  JG_INLINE bool is_heap() const { return size > 32; }
-  JG_INLINE uint64_t highest() const { return words[is_heap() ? 0 : size - 1]; }
-
-  JG_INLINE void clear() const {
-    for (int64_t j = 0; j < size; ++j) words[j] = ~uint64_t{0};
-  }
-  JG_INLINE void add(uint64_t word) const {
-    if (is_heap()) {
-      if (word < words[0]) heap_sink(0, word, size, Read{words}, Write{words}, Less{});
-      return;
+  // Makes `k` draws in one sweep of the row, by sorting their shares, and then shuffles them.
+  template <class Weight>
+  JG_INLINE void draw_many(Random random, const Weight& weight, int64_t k, int64_t* out) const {
+    for (int64_t j = 0; j < k; ++j) out[j] = bit_cast<int64_t>(random.unit(j) * total);
+    heap_sort(
+        k, [=](int64_t j) { return out[j]; }, [=](int64_t j, int64_t word) { out[j] = word; },
+        [](int64_t a, int64_t b) { return a < b; });
+    int64_t p = row.begin;
+    double sum = weight(p) * scale;
+    for (int64_t j = 0; j < k; ++j) {
+      while (p + 1 < row.end() && sum <= bit_cast<double>(out[j])) sum += weight(++p) * scale;
+      const int64_t place = random.below(k + j, j + 1);
+      out[j] = out[place];
+      out[place] = p;
     }
-    for (int64_t j = 0; j < size; ++j) {
-      const uint64_t held = words[j];
-      words[j] = held < word ? held : word;
-      word = held < word ? word : held;
-    }
-  }
-  JG_INLINE void sort() const {
-    if (is_heap()) heap_sort(size, Read{words}, Write{words}, Less{});
-  }
-
-  struct Read {
-    const uint64_t* words;
-    JG_INLINE uint64_t operator()(int64_t j) const { return words[j]; }
-  };
-  struct Write {
-    uint64_t* words;
-    JG_INLINE void operator()(int64_t j, uint64_t word) const { words[j] = word; }
-  };
-  struct Less {
-    JG_INLINE bool operator()(uint64_t a, uint64_t b) const { return a < b; }
-  };
-};
-
-// When an edge finishes: an exponential variate over its weight. The time is a word like the bits
-// of a double, with the sign bit as one more of exponent, so that no weight makes it overflow.
-struct FinishTime {
-  static constexpr uint64_t kOne = uint64_t{1023} << 52, kFraction = (uint64_t{1} << 52) - 1;
-  static constexpr uint64_t kBias = uint64_t{1} << 63;
-
-  double uniform;   // In (0, 1).
-  uint64_t weight;  // Its bits, with the exponent running on below zero for a denormal.
-
-  JG_INLINE static FinishTime of(uint64_t bits, double weight) {
-    const double uniform = bit_cast<double>(kOne | bits >> 12) - (1 - 0x1p-53);
-    if (weight < 0x1p-1022) [[unlikely]] {
-      return {uniform, bit_cast<uint64_t>(weight * 0x1p64) - (uint64_t{64} << 52)};
-    }
-    return {uniform, bit_cast<uint64_t>(weight)};
-  }
-
-  // The variate is at least `uniform`, and a double's bits are its logarithm to within 0.09.
-  JG_INLINE uint64_t at_least() const {
-    return bit_cast<uint64_t>(uniform) - weight + kBias - (uint64_t{1} << 50);
-  }
-
-  JG_INLINE uint64_t exactly() const {
-    // 1 - uniform is m / 2^halvings with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)).
-    constexpr uint64_t kRootOfHalf = 0x3FE6A09E667F3BCDu;
-    const uint64_t rest = bit_cast<uint64_t>(1 - uniform);
-    const int64_t halvings = -(static_cast<int64_t>(rest - kRootOfHalf) >> 52);
-    const double m = bit_cast<double>(rest + (static_cast<uint64_t>(halvings) << 52));
-    const double s = (m - 1) / (m + 1), z = s * s;
-    const double series = (2 + z * (2. / 3)) + z * z * ((2. / 5 + z * (2. / 7)) + z * z * (2. / 9));
-    const double variate = static_cast<double>(halvings) * 0.6931471805599453 - s * series;
-    const double fraction = bit_cast<double>(kOne | (weight & kFraction));
-    return bit_cast<uint64_t>(variate / fraction) - (weight & ~kFraction) + kBias;
   }
 };
 
-// Among equal weights, the random bits themselves give the order.
-struct EqualFinishTime {
-  uint64_t bits;
-
-  JG_INLINE static EqualFinishTime of(uint64_t bits, double) { return {bits}; }
-  JG_INLINE uint64_t at_least() const { return bits; }
-  JG_INLINE uint64_t exactly() const { return bits; }
-};
-
-// Writes the positions of `k` successive draws without replacement, as the first k edges to finish
-// a race (Efraimidis and Spirakis, 2006). At least k must have weight. `bits(position)` is called
-// for each edge in turn. A time's last bits give way to the edge's place in its row.
-template <class Time, class Bits, class Weight>
-JG_INLINE void draw_without_replacement(Bits& bits, Row row, const Weight& weight, int64_t k,
+// Writes the positions of `k` independent draws, and returns k, or 0 if all weights are zero.
+template <class Weight>
+JG_INLINE int64_t draw_with_replacement(Random random, Row row, const Weight& weight, int64_t k,
                                         int64_t* out) {
-  if (k == 0) return;
-  constexpr int kHeat = lanes(16);
-  const uint64_t place_mask = low_bits(bits_for(row.degree));
-  const LowestWords leaders{reinterpret_cast<uint64_t*>(out), k};
-  leaders.clear();
-  for (int64_t first = 0; first < row.degree; first += kHeat) {
-    // Each loop is free of branches on the data, so that its loads and divisions overlap.
-    Time times[kHeat];
-    uint64_t words[kHeat];
-    int n = 0;
-    const uint64_t bar = leaders.highest() | place_mask;
-    for (int64_t j = first, end = std::min(first + kHeat, row.degree); j < end; ++j) {
-      const double own = weight(row.begin + j);
-      const Time time = Time::of(bits(row.begin + j), own);
-      times[n] = time;
-      words[n] = j;
-      n += (own > 0) & (time.at_least() <= bar);
-    }
-    for (int i = 0; i < n; ++i) words[i] |= times[i].exactly() & ~place_mask;
-    for (int i = 0; i < n; ++i) leaders.add(words[i]);
-  }
-  leaders.sort();
-  for (int64_t j = 0; j < k; ++j) {
-    out[j] = row.begin + std::min<int64_t>(leaders.words[j] & place_mask, row.degree - 1);
-  }
+  RunningSums sums;
+  if (k == 0 || !sums.add_up(row, weight)) return 0;
+  if (k > 256 && row.degree > 4096) return sums.draw_many(random, weight, k, out), k;
+  int64_t j = 0;
+  sums.draw(random, weight, [&](int64_t p) {
+    out[j] = p;
+    return ++j < k;
+  });
+  return k;
 }
+
+// The table of index_by_weight: for each entry, the share of its row's weight up to and with it.
+struct Thresholds {
+  static constexpr uint32_t kWholeShare = ~uint32_t{0};
+
+  const uint32_t* shares = nullptr;  // Null for no table.
+
+  // The row's end, if no edge has weight.
+  JG_INLINE int64_t draw(Random random, int64_t nth, Row row) const {
+    const uint32_t drawn = static_cast<uint32_t>(random.below(nth, kWholeShare));
+    int64_t p = row.begin;
+    for (int64_t n = row.degree; n > 1; n -= n / 2) {
+      p += -int64_t{shares[p + n / 2 - 1] <= drawn} & n / 2;
+    }
+    return p + (shares[p] <= drawn);
+  }
+};
+
+// Collects draws from a row, and passes over repeats. It is for short lists.
+struct DistinctDraws {
+  Row row;
+  int64_t* out;
+  int64_t found = 0;
+  uint64_t seen[4] = {};  // By place in the row, so a longer row than 256 can have false hits.
+
+  // `out[found]` must be there to write to.
+  JG_INLINE void add(int64_t p) {
+    const uint64_t place = p - row.begin;
+    uint64_t& word = seen[place / 64 % 4];
+    bool fresh = ~word >> place % 64 & 1;
+    word |= uint64_t{1} << place % 64;
+    if (row.degree > 256 && !fresh) {
+      fresh = true;
+      for (int64_t j = 0; j < found; ++j) fresh &= out[j] != p;
+    }
+    out[found] = p;
+    found += fresh;
+  }
+};
 
 }  // namespace jg

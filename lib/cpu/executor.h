@@ -17,6 +17,9 @@ namespace jg {
 
 class Executor {
  public:
+  // A thread's share of a row that is so long that several threads read it.
+  static constexpr int kLeg = 8192;
+
   Executor(const Schedule& schedule, int threads) : team_(schedule, threads) {}
 
   // Uninitialized, and valid until the innermost live scope() ends.
@@ -87,11 +90,11 @@ class Executor {
     for_each(
         words,
         [=](int64_t w) {
-          uint64_t bits = 0;
+          uint8_t flags[64] = {};  // Bytes, so that a simple `keep` is vectorized.
           for (int64_t i = 0, size = std::min<int64_t>(n - 64 * w, 64); i < size; ++i) {
-            bits |= uint64_t{keep(64 * w + i)} << i;
+            flags[i] = keep(64 * w + i);
           }
-          kept[w] = bits;
+          kept[w] = pack_flags(flags);
         },
         64);
     scan(
@@ -164,15 +167,17 @@ class Executor {
         const Make own = make;
         const auto own_visit = visit;
         int64_t* cursor = cursors + part * stride;
-        // Making a batch of records first keeps that work out of the cursors' dependency chains.
+        // Records, places and writes each get a loop, for the reason given at `scatter`.
         constexpr int kBatch = 64;
         for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; i += kBatch) {
           const int size = static_cast<int>(std::min<int64_t>(kBatch, end - i));
           Record records[kBatch];
           int32_t chosen[kBatch];
           for (int j = 0; j < size; ++j) chosen[j] = static_cast<int32_t>(own(i + j, records[j]));
+          int64_t places[kBatch];
+          for (int j = 0; j < size; ++j) places[j] = chosen[j] >= 0 ? cursor[chosen[j]]++ : -1;
           for (int j = 0; j < size; ++j) {
-            if (chosen[j] >= 0) own_visit(cursor[chosen[j]]++, records[j]);
+            if (places[j] >= 0) own_visit(places[j], records[j]);
           }
         }
       });
@@ -213,6 +218,17 @@ class Executor {
     return {n, std::min(n, static_cast<int64_t>(parts))};
   }
 
+  // The product moves the low bits of eight bytes into its top byte.
+  static uint64_t pack_flags(const uint8_t (&flags)[64]) {
+    uint64_t bits = 0;
+    for (int i = 0; i < 64; i += 8) {
+      uint64_t bytes;
+      memcpy(&bytes, flags + i, sizeof bytes);
+      bits |= bytes * 0x0102040810204080 >> 56 << i;
+    }
+    return bits;
+  }
+
   template <class Record, class Key>
   JG_FLATTEN static int64_t list_records(int64_t n, int shift, const Key key, Record* records) {
     int64_t kept = 0;
@@ -249,6 +265,7 @@ class Executor {
 
   Team team_;
   Lease<HostArena> memory_;
+  Arena::Scope whole_life_{memory_->arena};
 };
 
 }  // namespace jg
