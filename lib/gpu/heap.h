@@ -1,7 +1,7 @@
 // One thread's choice of the first entries in some order, however many there are.
 #pragma once
 
-#include "core/portable.h"
+#include "core/heap.h"
 
 namespace jg {
 
@@ -37,18 +37,8 @@ struct Heap {
  private:
   template <class Entry>
   JG_INLINE void replace_root(const Entry& entry, int64_t end) {
-    int64_t at = 0;
-    for (int64_t child = 1; child < end; child = 2 * at + 1) {
-      Entry later = row.get(child);
-      if (child + 1 < end) {
-        const Entry right = row.get(child + 1);
-        if (Order()(later, right)) later = right, ++child;
-      }
-      if (!Order()(entry, later)) break;
-      row.set(at, later);
-      at = child;
-    }
-    row.set(at, entry);
+    heap_sink(0, entry, end, [&](int64_t i) { return row.get(i); },
+              [&](int64_t i, const Entry& moved) { row.set(i, moved); }, Order());
   }
 };
 

@@ -21,43 +21,41 @@ struct WarpList {
 
   JG_DEVICE_INLINE void offer(Match<T> match) {
     const bool wanted = match.id != self && Order()(after, match);
-    for (uint32_t lanes = ballot(wanted && within<Order>(match, limit)); lanes;) {
-      if (size == 0 && count_bits(lanes) > 8) return start_with(match, lanes);
-      insert(from_lane(match, lowest_lane(lanes)));
-      lanes &= lanes - 1;
-      if (!lanes) settle();
+    const uint32_t lanes = ballot(wanted && within<Order>(match, limit));
+    if (!lanes) return;
+    if (count_bits(lanes) > 12) {
+      merge(lanes >> lane_index() & 1 ? match : Match<T>{kInfinity<T>, INT32_MAX});
+    } else {
+      for_each_bit(lanes, [&](int lane) { insert(from_lane(match, lane)); });
     }
+    size = std::min(size + count_bits(lanes), room);
+    if (size == room) tighten<Order>(limit, from_lane(own, room - 1));
   }
 
   JG_DEVICE_INLINE static Match<T> from_lane(Match<T> match, int lane) {
-    return {shuffle(match.squared, lane), shuffle(match.id, lane)};
+    if constexpr (sizeof(T) == 4) return bit_cast<Match<T>>(shuffle(bit_cast<uint64_t>(match), lane));
+    else return {shuffle(match.squared, lane), shuffle(match.id, lane)};
   }
 
  private:
   JG_DEVICE_INLINE void insert(Match<T> match) {
     const Match<T> earlier = from_lane(own, (lane_index() - 1) & (kWarp - 1));
     if (Order()(match, own)) own = lane_index() > 0 && Order()(match, earlier) ? earlier : match;
-    ++size;
   }
 
-  // A bitonic sort.
-  JG_DEVICE_INLINE void start_with(Match<T> match, uint32_t lanes) {
-    if (lanes >> lane_index() & 1) own = match;
+  // One step of a bitonic network.
+  JG_DEVICE_INLINE static void exchange(Match<T>& match, int step, bool rising) {
+    const Match<T> other = from_lane(match, lane_index() ^ step);
+    if (Order()(other, match) == (rising == !(lane_index() & step))) match = other;
+  }
+
+  // With the new matches falling, each lane's better one makes a bitonic sequence of the 32 best.
+  JG_DEVICE_INLINE void merge(Match<T> match) {
     for (int run = 2; run <= kWarp; run *= 2) {
-      for (int step = run / 2; step; step /= 2) {
-        const Match<T> other = from_lane(own, lane_index() ^ step);
-        const bool keeps_first = !(lane_index() & step) == !(lane_index() & run);
-        if (Order()(other, own) == keeps_first) own = other;
-      }
+      for (int step = run / 2; step; step /= 2) exchange(match, step, lane_index() & run);
     }
-    size = count_bits(lanes);
-    settle();
-  }
-
-  JG_DEVICE_INLINE void settle() {
-    if (size < room) return;
-    size = room;
-    tighten<Order>(limit, from_lane(own, room - 1));
+    if (Order()(match, own)) own = match;
+    for (int step = kWarp / 2; step; step /= 2) exchange(own, step, true);
   }
 };
 

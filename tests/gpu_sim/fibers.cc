@@ -41,7 +41,7 @@ struct Warp {
 // One grid runs at a time.
 struct Grid {
   std::mutex mutex;
-  std::mt19937 random{0};
+  std::minstd_rand random{1};
   std::vector<std::unique_ptr<Fiber>> idle, running;
   Context scheduler;
   const std::function<void()>* body = nullptr;
@@ -87,7 +87,7 @@ void run_block() {
       }
       grid.ready.swap(grid.at_barrier);
     }
-    std::swap(grid.ready[grid.random() % grid.ready.size()], grid.ready.back());
+    std::swap(grid.ready[grid.random() * grid.ready.size() >> 31], grid.ready.back());
     grid.thread = grid.ready.back();
     grid.ready.pop_back();
     std::unique_ptr<Fiber>& fiber = grid.running[grid.thread];
