@@ -1,6 +1,10 @@
 """Clouds that are hard for a spatial index, all of one shape so that they share a compilation."""
 
+import sys
+
+import jax
 import numpy as np
+from support import assert_matches, cpu_limits
 
 
 def hard_clouds(rng, size, dims, dtype=np.float32):
@@ -17,3 +21,12 @@ def hard_clouds(rng, size, dims, dtype=np.float32):
 
 def stacked_results(results):
     return {name: np.stack([result[name] for result in results]) for name in results[0]}
+
+
+def assert_at_every_width(call, expected):
+    """The narrowest vectors also get one thread. A GPU has only one way to run."""
+    assert_matches(call(), expected)
+    if jax.default_backend() == "cpu" and "_gpu_sim" not in sys.modules:
+        for limits in dict(vector_bytes=32), dict(vector_bytes=16, threads=1):
+            with cpu_limits(**limits):
+                assert_matches(call(), expected)

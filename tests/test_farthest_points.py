@@ -2,12 +2,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from point_clouds import assert_at_every_width
 from reference import points as reference
 from support import (
     assert_frequencies,
     assert_matches,
     assert_same,
-    cpu_limits,
     raises,
     ready,
     real_data,
@@ -52,12 +52,19 @@ def awkward_clouds(rng, n):
 
 @pytest.mark.parametrize("n", [700, 9000])
 def test_awkward_clouds_equal_the_reference(n, rng, x64):
-    for name, points in awkward_clouds(rng, n):
+    for _, points in awkward_clouds(rng, n):
         points = points.astype(np.float64 if x64 else np.float32)
-        expected = reference.farthest_point_sample(points, 40)["indices"]
-        for width in 16, 32, 64:
-            with cpu_limits(vector_bytes=width):
-                np.testing.assert_array_equal(fps(points, 40).indices, expected, name)
+        expected = reference.farthest_point_sample(points, 40)
+        assert_at_every_width(lambda p=points: fps(p, 40), expected)
+
+
+@pytest.mark.parametrize("dims", [2, 3, 12])
+def test_large_clouds_of_unequal_size(rng, dims):
+    points, key = rng.normal(size=(24_000, dims)).astype(np.float32), jax.random.key(3)
+    options = dict(sizes=[300, 0, 13_700, 9900], mask=rng.random(24_000) < 0.95, key=key)
+    options["mask"][-9000:] = False
+    expected = reference.farthest_point_sample(points, 400, **options)
+    assert_at_every_width(lambda: fps(points, 400, **options), expected)
 
 
 @pytest.mark.cpu_only

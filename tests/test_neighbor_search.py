@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax.test_util import check_grads
-from point_clouds import hard_clouds, stacked_results
+from point_clouds import assert_at_every_width, hard_clouds, stacked_results
 from reference import neighbors as reference
 from scipy.spatial import cKDTree, distance
-from support import assert_matches, assert_same, cpu_limits, raises, ready, real_data
+from support import assert_matches, assert_same, raises, ready, real_data
 
 import jaxgraph as jg
 
@@ -20,19 +20,16 @@ def line(*values):
     return np.array(values, np.float32).reshape(-1, 1)
 
 
-def assert_at_every_width(call, expected):
-    for vector_bytes in 16, 32, 64:
-        with cpu_limits(vector_bytes=vector_bytes):
-            assert_matches(call(), expected)
-
-
 @pytest.mark.parametrize(
     ("size", "dims", "k", "dtype"),
     [
         (3300, 3, 1, "float32"),
         (3300, 3, 33, "float64"),
         (3300, 1, 7, "float32"),
-        (3300, 5, 450, "float32"),
+        pytest.param(3300, 5, 450, "float32", marks=pytest.mark.cpu_only),
+        (2100, 4, 70, "float32"),
+        (2500, 16, 9, "float64"),
+        pytest.param(3400, 9, 70, "float32", marks=pytest.mark.cpu_only),
         (1100, 19, 64, "float32"),
         (130, 35, 20, "float64"),
         (63, 2, 70, "float32"),
@@ -55,6 +52,28 @@ def test_graphs_of_hard_clouds(rng, loop):
     points, sizes = hard_clouds(rng, 400, 3).reshape(-1, 3), [799, 0, 1, 1203, 390]
     expected = reference.knn_graph(points, 6, loop=loop, sizes=sizes)
     assert_at_every_width(lambda: jg.knn_graph(points, 6, loop=loop, sizes=sizes), expected)
+
+
+@pytest.mark.parametrize("scale", [1e-23, 1, 1e17, 1e19])
+def test_estimates_rule_out_no_neighbor_among_wide_features(rng, scale):
+    """Tight clusters far apart, where dot products keep few digits of a distance."""
+    centers = rng.normal(size=(4, 24))[rng.integers(4, size=300)]
+    spread = rng.normal(size=(300, 24)) * 10.0 ** rng.uniform(-6, -2, size=(300, 1))
+    points = ((centers + spread) * scale).astype(np.float32)
+    assert_at_every_width(lambda: jg.knn_graph(points, 5), reference.knn_graph(points, 5))
+
+
+def test_k_of_every_point(rng):
+    points = rng.integers(9, size=(2100, 3)).astype(np.float32)
+    expected = reference.knn(points, points[:2], 2101)
+    assert_at_every_width(lambda: jg.knn(points, points[:2], 2101), expected)
+
+
+def test_a_tree_of_three_levels(rng):
+    points = rng.normal(size=(70_000, 3)).astype(np.float32)
+    sides = dict(sizes=[1000, 69_000], query_sizes=[10, 40])
+    expected = reference.knn(points, points[:50], 20, **sides)
+    assert_at_every_width(lambda: jg.knn(points, points[:50], 20, **sides), expected)
 
 
 def test_equal_points_hear_from_the_lowest_others():

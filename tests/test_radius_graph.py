@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import vesin
-from point_clouds import hard_clouds, stacked_results
+from point_clouds import assert_at_every_width, hard_clouds, stacked_results
 from reference import neighbors as reference
-from support import assert_matches, assert_same, cpu_limits, raises, ready, real_data
+from support import assert_matches, assert_same, raises, ready, real_data
 
 import jaxgraph as jg
 
@@ -26,9 +26,7 @@ def vesin_edges(points, cell, pbc, radius):
 
 def assert_equals_reference(points, radius, **options):
     expected = reference.radius_graph(points, radius, **options)
-    for vector_bytes in 16, 32, 64:
-        with cpu_limits(vector_bytes=vector_bytes):
-            assert_matches(jg.radius_graph(points, radius, check=False, **options), expected)
+    assert_at_every_width(lambda: jg.radius_graph(points, radius, check=False, **options), expected)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +100,14 @@ def test_capacity(rng, max_edges):
     if max_edges < 1560:
         with raises(f"max_edges is {max_edges}, but the result needs 1560"):
             ready(jg.radius_graph(points, 2.0, max_edges=max_edges))
+
+
+@pytest.mark.parametrize("cells_away", [0, 250, 260])
+@pytest.mark.parametrize("max_edges", [9000, 30000])
+def test_unwrapped_trajectories_with_and_without_room(rng, cells_away, max_edges):
+    """The CPU packs shifts into ten bits while they fit, and while the capacity lasts."""
+    points = rng.uniform(0, 8, (300, 3)) + 8 * cells_away * rng.integers(-1, 2, size=(300, 3))
+    assert_equals_reference(points.astype(np.float32), 3.0, max_edges=max_edges, cell=8 * np.eye(3))
 
 
 def test_a_cut_row_keeps_its_first_edges(rng):

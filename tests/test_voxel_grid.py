@@ -19,6 +19,12 @@ def test_hard_clouds_equal_the_reference(rng, dims, dtype):
             assert_matches(jg.voxel_grid(clouds, size), expected)
 
 
+@pytest.mark.cpu_only
+def test_a_table_that_has_to_grow(rng):
+    points = rng.integers(70, size=(200_000, 3)).astype(np.float32)
+    assert_matches(jg.voxel_grid(points, 1), reference.voxel_grid(points, 1))
+
+
 def test_voxels_are_floors_and_minus_zero_is_zero():
     points = np.array([[0.5], [-0.5], [-0.0], [-1], [1], [2**23 + 1], [2**23 + 2], [-1e-30]])
     assert jg.voxel_grid(points, 1).labels.tolist() == [0, 1, 0, 1, 2, 3, 4, 1]

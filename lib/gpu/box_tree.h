@@ -27,8 +27,8 @@ struct BoxTree {
   // and no nearer than `beyond`. An idle lane's match is within no limit. `offer` may tighten the
   // limit, for which the best box goes first.
   template <class Order, class Offer>
-  JG_DEVICE_INLINE void search(const Cloud<T>& cloud, const T* point, const Match<T>& limit, T beyond,
-                               Offer offer) const {
+  JG_DEVICE_INLINE void search(const Cloud<T>& cloud, const T* point, const Match<T>& limit,
+                               T beyond, Offer offer) const {
     if (cloud.size() == 0) return;
     const int64_t begin = cloud.item * cloud.padding + cloud.begin, last = begin + cloud.size() - 1;
     const auto above = [](int64_t place, int level) { return place >> 5 * (level + 1); };
@@ -45,7 +45,10 @@ struct BoxTree {
       int32_t best;
       for (;;) {
         if (bound.id == INT32_MAX || !within<Order>(bound, limit)) waiting &= ~(1u << level);
-        const int32_t rank = kById<Order> ? bound.id : static_cast<int32_t>(bit_cast<BitsOf<T>>(bound.squared) >> (8 * sizeof(T) - 32));
+        const int32_t rank =
+            kById<Order>
+                ? bound.id
+                : static_cast<int32_t>(bit_cast<BitsOf<T>>(bound.squared) >> (8 * sizeof(T) - 32));
         best = warp_max(waiting >> level & 1 ? INT32_MAX - ((rank & -kWarp) | lane_index()) : -1);
         if (best < 0) break;
         best = (INT32_MAX - best) % kWarp;
@@ -73,7 +76,8 @@ struct BoxTree {
       T low = kInfinity<T>, high = -kInfinity<T>;
       extent(axis, low, high);
       low = warp_least(low), high = -warp_least(-high);
-      if (lane_index() == 0) boxes[2 * axis * slots + slot] = low, boxes[(2 * axis + 1) * slots + slot] = high;
+      if (lane_index() == 0)
+        boxes[2 * axis * slots + slot] = low, boxes[(2 * axis + 1) * slots + slot] = high;
     }
     id = -warp_max(-id);
     if (lane_index() == 0) lowest[slot] = id;
@@ -82,7 +86,9 @@ struct BoxTree {
   JG_DEVICE_INLINE void fill_leaf(const Clouds<T>& clouds, int64_t leaf) const {
     const int64_t place = leaf * kWarp + lane_index(), n = clouds.num_points;
     const bool present = place < places && ids[place] < n;
-    const T* point = present ? clouds.points[place / n * clouds.repeat].data + int64_t{ids[place]} * dims() : nullptr;
+    const T* point =
+        present ? clouds.points[place / n * clouds.repeat].data + int64_t{ids[place]} * dims()
+                : nullptr;
     set_box(leaf, present ? ids[place] : INT32_MAX, [&](int64_t axis, T& low, T& high) {
       if (present) low = high = point[axis];
       if (place < places) coordinates[axis * places + place] = present ? low : no_match().squared;
@@ -101,7 +107,8 @@ struct BoxTree {
  private:
   JG_INLINE Match<T> measure_point(int64_t place, const T* point) const {
     Match<T> match{0, ids[place]};
-    for (int x = 0; x < dims(); ++x) match.squared += square(coordinates[x * places + place] - point[x]);
+    for (int x = 0; x < dims(); ++x)
+      match.squared += square(coordinates[x * places + place] - point[x]);
     return match;
   }
 
@@ -125,12 +132,20 @@ BoxTree<T, kDims> build_tree(Executor& ex, const Clouds<T>& all) {
   int top = 0;  // High enough that any one cloud spans at most 32 of its boxes.
   while (int64_t{clouds.num_points} >> 5 * (top + 1) >= kWarp - 1) ++top;
   const int64_t leaves = divide_up(places, kWarp), slots = Tree::first_slot(leaves, top + 1);
-  const Tree tree{order_in_space(ex, clouds), ex.scratch<T>(places * dims), ex.scratch<T>(2 * slots * dims),
-                  ex.scratch<int32_t>(slots), places, leaves, slots, static_cast<int>(dims)};
-  for_each_by_warp(ex.stream, leaves, [=] JG_DEVICE(int64_t leaf) { tree.fill_leaf(clouds, leaf); });
+  const Tree tree{order_in_space(ex, clouds),
+                  ex.scratch<T>(places * dims),
+                  ex.scratch<T>(2 * slots * dims),
+                  ex.scratch<int32_t>(slots),
+                  places,
+                  leaves,
+                  slots,
+                  static_cast<int>(dims)};
+  for_each_by_warp(ex.stream, leaves,
+                   [=] JG_DEVICE(int64_t leaf) { tree.fill_leaf(clouds, leaf); });
   int64_t children = leaves;
   for (int level = 1; level <= top; ++level, children = divide_up(children, kWarp)) {
-    for_each_by_warp(ex.stream, divide_up(children, kWarp), [=] JG_DEVICE(int64_t node) { tree.fill_node(level, node, children); });
+    for_each_by_warp(ex.stream, divide_up(children, kWarp),
+                     [=] JG_DEVICE(int64_t node) { tree.fill_node(level, node, children); });
   }
   return tree;
 }

@@ -51,11 +51,14 @@ JG_DEVICE_INLINE Candidate<T> block_best(Candidate<T> own, int round, int32_t* n
   WarpBests<T>& shared = block_shared<WarpBests<T>>();
   const Candidate<T> in_warp = warp_best(own);
   if (lane_index() == 0) shared.of[round % 2][warp_index()] = in_warp;
-  if (note && own.id == in_warp.id && own.distance >= 0) shared.notes[round % 2][warp_index()] = *note;
+  if (note && own.id == in_warp.id && own.distance >= 0)
+    shared.notes[round % 2][warp_index()] = *note;
   sync_block();
   own = lane_index() < block_size() / kWarp ? shared.of[round % 2][lane_index()] : own.none();
   const Candidate<T> best = warp_best(own);
-  if (note) *note = warp_max(own.id == best.id && own.distance >= 0 ? shared.notes[round % 2][lane_index()] : 0);
+  if (note)
+    *note = warp_max(own.id == best.id && own.distance >= 0 ? shared.notes[round % 2][lane_index()]
+                                                            : 0);
   return best;
 }
 

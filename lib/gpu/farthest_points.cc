@@ -76,8 +76,10 @@ struct InRegisters {
 
 template <int kEach, class T>
 void pick_in_registers(Executor& ex, const FarthestPointJob<T>& job) {
-  const int64_t warps = std::clamp<int64_t>(divide_up(job.clouds.num_points, kEach * kWarp), 1, kMostPickingThreads / kWarp);
-  launch<kMostPickingThreads>(ex.stream, job.clouds.size(), static_cast<int>(warps) * kWarp, InRegisters<T, kEach>{job});
+  const int64_t warps = std::clamp<int64_t>(divide_up(job.clouds.num_points, kEach * kWarp), 1,
+                                            kMostPickingThreads / kWarp);
+  launch<kMostPickingThreads>(ex.stream, job.clouds.size(), static_cast<int>(warps) * kWarp,
+                              InRegisters<T, kEach>{job});
 }
 
 // A warp owns every 16th leaf, so that the leaves around a pick spread over all the warps, and no
@@ -96,7 +98,8 @@ struct InLeaves {
     const int32_t made = large.progress[block_index()].count;
     const bool wanted = large.progress[block_index()].wanted;
     const int dims = cloud.dims, lane = lane_index(), warp = warp_index();
-    const int64_t place = large.first_place(cloud), slot = large.first_leaf(cloud, block_index(), kWarp);
+    const int64_t place = large.first_place(cloud),
+                  slot = large.first_leaf(cloud, block_index(), kWarp);
     const int32_t size = wanted ? cloud.size() : 0;
     const int32_t leaf_size = static_cast<int32_t>(divide_up(size, kMostLeaves * kWarp)) * kWarp;
     const int32_t leaves = size ? static_cast<int32_t>(divide_up(size, leaf_size)) : 0;
@@ -132,7 +135,9 @@ struct InLeaves {
 
     bool fresh = true;
     // Applying the last pick again does no harm, and finds the next.
-    const Candidate<T> last = wanted ? Candidate<T>{0, job.indices[block_index() * job.samples + made - 1]} : Candidate<T>::none();
+    const Candidate<T> last =
+        wanted ? Candidate<T>{0, job.indices[block_index() * job.samples + made - 1]}
+               : Candidate<T>::none();
     sync_block();
     pick_all(job, last, made - wanted, [&](int32_t pick) {
       const T* point = cloud.point(pick);
@@ -181,13 +186,16 @@ void pick_farthest_points(Executor& ex, const FarthestPointJob<T>& job) {
   if (!IsLarge<T>::test(clouds.starts ? 0 : clouds.num_points, clouds.dims)) {
     // A pick takes less time with the points spread over more of the warp schedulers.
     constexpr int kFew = kMostEach<T> / 2;
-    (clouds.num_points <= 4 * kWarp * kFew ? pick_in_registers<kFew, T> : pick_in_registers<kMostEach<T>, T>)(ex, job);
+    (clouds.num_points <= 4 * kWarp * kFew ? pick_in_registers<kFew, T>
+                                           : pick_in_registers<kMostEach<T>, T>)(ex, job);
   }
   if (!IsLarge<T>::test(clouds.num_points, clouds.dims)) return;
-  const bool in_rounds = clouds.dims <= 3 && job.samples > 16 && IsLarge<T>::test(2 * (clouds.num_points / clouds.segments), 3);
+  const bool in_rounds = clouds.dims <= 3 && job.samples > 16 &&
+                         IsLarge<T>::test(2 * (clouds.num_points / clouds.segments), 3);
   const LargeClouds<T> large = begin_large_clouds(ex, job, in_rounds, IsLarge<T>());
   const int64_t slots = clouds.items * clouds.num_points / kWarp + clouds.size();
-  launch<kMostPickingThreads>(ex.stream, clouds.size(), kMostPickingThreads,
+  launch<kMostPickingThreads>(
+      ex.stream, clouds.size(), kMostPickingThreads,
       InLeaves<T>{large, ex.scratch<T>(slots * 2 * clouds.dims), ex.scratch<Candidate<T>>(slots)});
 }
 

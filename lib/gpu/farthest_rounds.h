@@ -55,9 +55,10 @@ struct LargeClouds {
 
   // Copies a leaf's points, and bids for the start.
   JG_DEVICE_INLINE void prepare(int64_t leaf) const {
-    const int64_t c = first_where(1, job.clouds.size(), [&](int64_t other) {
-                        return first_leaf(job.clouds[other], other) > leaf;
-                      }) - 1;
+    const int64_t c =
+        first_where(1, job.clouds.size(),
+                    [&](int64_t other) { return first_leaf(job.clouds[other], other) > leaf; }) -
+        1;
     const Cloud<T> cloud = job.clouds[c];
     const int64_t first = (leaf - first_leaf(cloud, c)) * kLeafSize, place = first_place(cloud);
     const int64_t end = progress[c].wanted ? std::min<int64_t>(first + kLeafSize, cloud.size()) : 0;
@@ -68,7 +69,8 @@ struct LargeClouds {
       const bool present = id != cloud.padding;
       nearest[place + p] = present ? kInfinity<T> : -1;
       for (int64_t axis = 0; axis < cloud.dims; ++axis) {
-        coordinates[place * cloud.dims + axis * cloud.size() + p] = present ? cloud.point(id)[axis] : 0;
+        coordinates[place * cloud.dims + axis * cloud.size() + p] =
+            present ? cloud.point(id)[axis] : 0;
       }
       if (!present) continue;
       bid = std::min(bid, job.starts[c].bid(id, cloud.begin));
@@ -78,15 +80,18 @@ struct LargeClouds {
       }
     }
     bid = warp_least(bid);
-    for (int axis = 0; axis < 3; ++axis) low[axis] = warp_least(low[axis]), high[axis] = -warp_least(-high[axis]);
+    for (int axis = 0; axis < 3; ++axis)
+      low[axis] = warp_least(low[axis]), high[axis] = -warp_least(-high[axis]);
     if (lane_index() != 0) return;
     atomic_min(&progress[c].start_bid, bid);
-    leaves[leaf] = {c, {low[0], low[1], low[2]}, {high[0], high[1], high[2]}, ~bid ? kInfinity<T> : -1};
+    leaves[leaf] = {
+        c, {low[0], low[1], low[2]}, {high[0], high[1], high[2]}, ~bid ? kInfinity<T> : -1};
   }
 
   JG_INLINE void make_first_pick(int64_t c) const {
     Progress& own = progress[c];
-    if (~own.start_bid) job.indices[c * job.samples + own.count++] = static_cast<int32_t>(own.start_bid);
+    if (~own.start_bid)
+      job.indices[c * job.samples + own.count++] = static_cast<int32_t>(own.start_bid);
     own.wanted = own.count > 0 && own.count < job.samples;
   }
 
@@ -106,8 +111,9 @@ struct LargeClouds {
         const int64_t p = first + j * kWarp;
         points[j] = {{}, Candidate<T>::none()};
         if (p >= cloud.size()) continue;
-        points[j] = {Point3<T>::read(coordinates + place * cloud.dims + p, cloud.dims, cloud.size()),
-                     {nearest[place + p], order[place + p]}};
+        points[j] = {
+            Point3<T>::read(coordinates + place * cloud.dims + p, cloud.dims, cloud.size()),
+            {nearest[place + p], order[place + p]}};
       }
       loaded = true;
     };
@@ -116,7 +122,8 @@ struct LargeClouds {
     for (int32_t at = own.swept, end = own.count; at < end; at += kWarp) {
       const int32_t id = picks[std::min(at + lane_index(), end - 1)];
       const auto pick = Point3<T>::read(cloud.point(id), cloud.dims);
-      const T bound = square(gap(pick.x, leaf.low.x, leaf.high.x)) + square(gap(pick.y, leaf.low.y, leaf.high.y)) +
+      const T bound = square(gap(pick.x, leaf.low.x, leaf.high.x)) +
+                      square(gap(pick.y, leaf.low.y, leaf.high.y)) +
                       square(gap(pick.z, leaf.low.z, leaf.high.z));
       const uint32_t near = ballot(at + lane_index() < end && bound < reach);
       if (near && !loaded) load();
@@ -127,7 +134,9 @@ struct LargeClouds {
 #pragma unroll
         for (Held& point : points) {
           T& distance = point.candidate.distance;
-          distance = point.candidate.id == other_id ? -1 : std::min(distance, point.point.squared_to(other));
+          distance = point.candidate.id == other_id
+                         ? -1
+                         : std::min(distance, point.point.squared_to(other));
         }
       }
     }
@@ -135,7 +144,8 @@ struct LargeClouds {
       Candidate<T> best = Candidate<T>::none();
 #pragma unroll
       for (int j = 0; j < kEachInLeaf; ++j) {
-        if (first + j * kWarp < cloud.size()) nearest[place + first + j * kWarp] = points[j].candidate.distance;
+        if (first + j * kWarp < cloud.size())
+          nearest[place + first + j * kWarp] = points[j].candidate.distance;
         best.consider(points[j].candidate);
       }
       leaf.farthest = warp_best(best).distance;
@@ -149,12 +159,14 @@ struct LargeClouds {
     if (!loaded) load();
     uint32_t chosen[kEachInLeaf], slot = 0;
 #pragma unroll
-    for (int j = 0; j < kEachInLeaf; ++j) slot += count_bits(chosen[j] = ballot(points[j].candidate.distance >= floor));
+    for (int j = 0; j < kEachInLeaf; ++j)
+      slot += count_bits(chosen[j] = ballot(points[j].candidate.distance >= floor));
     slot = shuffle(lane_index() == 0 ? atomic_add(&own.found, slot) : 0, 0);
 #pragma unroll
     for (int j = 0; j < kEachInLeaf; ++j) {
       const uint32_t at = slot + lanes_before(chosen[j]);
-      if (chosen[j] >> lane_index() & 1 && at < kMostHeld) held[leaf.cloud * kMostHeld + at] = points[j];
+      if (chosen[j] >> lane_index() & 1 && at < kMostHeld)
+        held[leaf.cloud * kMostHeld + at] = points[j];
       slot += count_bits(chosen[j]);
     }
   }
@@ -189,7 +201,8 @@ struct LargeClouds {
       pick = all[slot].point;
     }
     if (thread_index() != 0) return;
-    own.plan.advance(own.found, bit_cast<T>(~own.flipped_farthest), found > 0, kMostHeld / 2, T{1} / 65536);
+    own.plan.advance(own.found, bit_cast<T>(~own.flipped_farthest), found > 0, kMostHeld / 2,
+                     T{1} / 65536);
     own.wanted = own.count < job.samples;
     own.found = 0, own.flipped_farthest = ~Bits{0};
     progress[c] = own;
@@ -198,12 +211,14 @@ struct LargeClouds {
 
 // The host cannot see when the rounds are done, so it queues about twice as many as scans need.
 inline int64_t rounds_to_queue(int64_t points, int64_t samples, int64_t most_held) {
-  return static_cast<int64_t>((2 + std::cbrt(points / most_held)) * bit_width(samples)) + 8 * samples / most_held;
+  return static_cast<int64_t>((2 + std::cbrt(points / most_held)) * bit_width(samples)) +
+         8 * samples / most_held;
 }
 
 // Makes the first pick of each cloud that `is_large`, and with `in_rounds` as many more as it can.
 template <class T, class IsLarge>
-LargeClouds<T> begin_large_clouds(Executor& ex, const FarthestPointJob<T>& job, bool in_rounds, IsLarge is_large) {
+LargeClouds<T> begin_large_clouds(Executor& ex, const FarthestPointJob<T>& job, bool in_rounds,
+                                  IsLarge is_large) {
   using Large = LargeClouds<T>;
   const int64_t clouds = job.clouds.size(), total = job.clouds.items * job.clouds.num_points;
   const int64_t leaves = total / Large::kLeafSize + clouds;
@@ -215,15 +230,19 @@ LargeClouds<T> begin_large_clouds(Executor& ex, const FarthestPointJob<T>& job, 
                     ex.scratch<typename Large::Leaf>(leaves),
                     ex.scratch<typename Large::Held>(in_rounds ? clouds * Large::kMostHeld : 0)};
   ex.for_each(clouds, [=] JG_HD(int64_t c) {
-    large.progress[c] = {~uint64_t{0}, 0, 0, is_large(large.job.clouds[c]), {}, 0, ~typename Large::Bits{0}};
+    large.progress[c] = {
+        ~uint64_t{0}, 0, 0, is_large(large.job.clouds[c]), {}, 0, ~typename Large::Bits{0}};
   });
   for_each_by_warp(ex.stream, leaves, [=] JG_DEVICE(int64_t leaf) { large.prepare(leaf); });
   ex.for_each(clouds, [=] JG_HD(int64_t c) { large.make_first_pick(c); });
   if (!in_rounds) return large;
-  for (int64_t left = rounds_to_queue(job.clouds.num_points / job.clouds.segments, job.samples, Large::kMostHeld);; --left) {
+  for (int64_t left = rounds_to_queue(job.clouds.num_points / job.clouds.segments, job.samples,
+                                      Large::kMostHeld);
+       ; --left) {
     for_each_by_warp(ex.stream, leaves, [=] JG_DEVICE(int64_t leaf) { large.sweep(leaf); });
     if (left == 0) return large;
-    launch<kMostPickingThreads>(ex.stream, clouds, kMostPickingThreads, [=] JG_DEVICE() { large.sample(block_index()); });
+    launch<kMostPickingThreads>(ex.stream, clouds, kMostPickingThreads,
+                                [=] JG_DEVICE() { large.sample(block_index()); });
   }
 }
 

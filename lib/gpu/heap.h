@@ -37,8 +37,9 @@ struct Heap {
  private:
   template <class Entry>
   JG_INLINE void replace_root(const Entry& entry, int64_t end) {
-    heap_sink(0, entry, end, [&](int64_t i) { return row.get(i); },
-              [&](int64_t i, const Entry& moved) { row.set(i, moved); }, Order());
+    heap_sink(
+        0, entry, end, [&](int64_t i) { return row.get(i); },
+        [&](int64_t i, const Entry& moved) { row.set(i, moved); }, Order());
   }
 };
 

@@ -33,8 +33,10 @@ struct WarpList {
   }
 
   JG_DEVICE_INLINE static Match<T> from_lane(Match<T> match, int lane) {
-    if constexpr (sizeof(T) == 4) return bit_cast<Match<T>>(shuffle(bit_cast<uint64_t>(match), lane));
-    else return {shuffle(match.squared, lane), shuffle(match.id, lane)};
+    if constexpr (sizeof(T) == 4)
+      return bit_cast<Match<T>>(shuffle(bit_cast<uint64_t>(match), lane));
+    else
+      return {shuffle(match.squared, lane), shuffle(match.id, lane)};
   }
 
  private:
@@ -92,10 +94,11 @@ struct ByTree {
 
   JG_DEVICE_INLINE void operator()(int64_t place) const {
     answer<Order, kDims>(job, place / job.queries.num_points, order[place],
-        [&](const Cloud<T>& cloud, const T* point, WarpList<T, Order>& list) {
-          tree.template search<Order>(cloud, point, list.limit, kById<Order> ? 0 : list.after.squared,
-                                      [&](Match<T> match) { list.offer(match); });
-        });
+                         [&](const Cloud<T>& cloud, const T* point, WarpList<T, Order>& list) {
+                           tree.template search<Order>(cloud, point, list.limit,
+                                                       kById<Order> ? 0 : list.after.squared,
+                                                       [&](Match<T> match) { list.offer(match); });
+                         });
   }
 };
 
@@ -105,7 +108,8 @@ struct ByScan {
 
   JG_DEVICE_INLINE void operator()(int64_t row) const {
     const int64_t n = job.queries.num_points;
-    answer<Order, kDims>(job, row / n, static_cast<int32_t>(row % n),
+    answer<Order, kDims>(
+        job, row / n, static_cast<int32_t>(row % n),
         [&](const Cloud<T>& cloud, const T* point, WarpList<T, Order>& list) {
           int32_t first = kById<Order> ? std::max(cloud.begin, list.after.id + 1) : cloud.begin;
           for (; first < cloud.end && !(kById<Order> && list.size == list.room); first += kWarp) {
@@ -128,7 +132,8 @@ void search(Executor& ex, const NeighborJob<T>& job) {
   const Clouds<T>& points = job.points;
   const int64_t n = job.queries.num_points, rows = job.queries.items * n;
   // Small clouds with sizes get a tree too, since the host cannot tell that none of them is large.
-  if (points.num_points > kMostScanned && boxes_prune(points.num_points / points.segments, points.dims)) {
+  if (points.num_points > kMostScanned &&
+      boxes_prune(points.num_points / points.segments, points.dims)) {
     const BoxTree<T, kDims> tree = build_tree<kDims>(ex, points);
     const bool ordered = job.own_queries && points.repeat == 1;
     const int32_t* order = ordered ? tree.ids : order_in_space(ex, job.queries);
@@ -137,7 +142,8 @@ void search(Executor& ex, const NeighborJob<T>& job) {
     for_each_by_warp(ex.stream, rows, ByScan<T, kDims, Order>{job});
   } else {
     constexpr int kThreads = ByTiles<T, Order>::kThreads;
-    launch<kThreads>(ex.stream, job.queries.items * divide_up(n, kThreads), kThreads, ByTiles<T, Order>{job});
+    launch<kThreads>(ex.stream, job.queries.items * divide_up(n, kThreads), kThreads,
+                     ByTiles<T, Order>{job});
   }
 }
 

@@ -88,7 +88,8 @@ struct PairSearch {
     const auto search = [&](const T* from, const int32_t* image, bool home) {
       tree.template search<ByDistance>(cloud, from, limit, 0, [&](Match<T> match) {
         bool edge = match.squared < sieve.outer && (job.loop || !home || match.id != id);
-        if (edge && !(match.squared < sieve.inner)) edge = job.template decide<kDims>(cloud, match.id, id, image);
+        if (edge && !(match.squared < sieve.inner))
+          edge = job.template decide<kDims>(cloud, match.id, id, image);
         const uint32_t lanes = ballot(edge);
         if (lanes && !f(lanes, match.id, image)) limit.squared = 0;
       });
@@ -134,8 +135,12 @@ struct PairSearch {
     const Cloud<T> cloud = job.wrapped.cloud_of(item, id);
     const int axes = job.tally.shift_axes;
     SharedRows& shared = block_shared<SharedRows>();
-    const PairRow<kDims> result{job.tally.senders + row.first, job.tally.shifts + row.first * axes, axes};
-    const PairRow<kDims> to = row.size > kMostShared ? result : PairRow<kDims>{shared.senders[warp_index()], shared.shifts[warp_index()], axes};
+    const PairRow<kDims> result{job.tally.senders + row.first, job.tally.shifts + row.first * axes,
+                                axes};
+    const PairRow<kDims> to =
+        row.size > kMostShared
+            ? result
+            : PairRow<kDims>{shared.senders[warp_index()], shared.shifts[warp_index()], axes};
     const bool cut = row.size < job.tally.counts[item * n + id];
     int64_t size = 0;
     for_each_pair(cloud, id, [&](uint32_t lanes, int32_t sender, const int32_t* image) {
@@ -146,7 +151,8 @@ struct PairSearch {
       // An item has at most one row that is cut, and the lanes take turns to keep its first pairs.
       for (uint32_t rest = cut ? lanes : 0; rest; rest &= rest - 1) {
         const int64_t held = std::min(size + lanes_before(lanes), row.size);
-        if (lane_index() == lowest_lane(rest)) Heap<PairRow<kDims>, BySenderAndShift>{to, row.size, held}.offer(pair);
+        if (lane_index() == lowest_lane(rest))
+          Heap<PairRow<kDims>, BySenderAndShift>{to, row.size, held}.offer(pair);
         sync_warp();
       }
       size += count_bits(lanes);

@@ -12,7 +12,8 @@ template <class F>
 void for_each_by_warp(Stream stream, int64_t count, F f) {
   const int64_t blocks = std::min<int64_t>(divide_up(count, kWarpsInBlock), 64 * kMostBlocks);
   launch<kWarpsInBlock * kWarp>(stream, blocks, kWarpsInBlock * kWarp, [=] JG_DEVICE() {
-    for (int64_t i = block_index() * kWarpsInBlock + warp_index(); i < count; i += blocks * kWarpsInBlock) {
+    for (int64_t i = block_index() * kWarpsInBlock + warp_index(); i < count;
+         i += blocks * kWarpsInBlock) {
       f(i);
     }
   });

@@ -37,7 +37,8 @@ struct FarthestPointJob {
 
 // A large cloud is sampled in rounds. Distances only fall, so while the farthest point is above
 // some floor, the next pick is among the few that were above it at first. A round samples those
-// alone. Then its picks are swept through the cloud in parallel, which finds the next round's points.
+// alone. Then its picks are swept through the cloud in parallel, which finds the next round's
+// points.
 template <class T>
 struct RoundPlan {
   T floor = kInfinity<T>;  // Squared, as is the reach.
@@ -49,7 +50,8 @@ struct RoundPlan {
     if (found > wanted) drop = std::max(drop * (sampled ? T{0.75} : T{0.5}), least_drop);
     if (found < wanted / 2) drop = std::min(drop * (found < wanted / 8 ? T{1.5} : T{1.2}), T{0.5});
     if (sampled) reach = floor;
-    floor = std::max((sampled ? floor : farthest) * (1 - drop), std::numeric_limits<T>::denorm_min());
+    floor =
+        std::max((sampled ? floor : farthest) * (1 - drop), std::numeric_limits<T>::denorm_min());
   }
 };
 

@@ -35,7 +35,8 @@ class Rounds {
       const Found found = sweep(picks + swept, count - swept);
       swept = count, first_sweep_ = false;
       if (found.farthest == 0) break;
-      const bool crowded = found.count > 4 * wanted && plan_.drop > kLeastDrop && plan_.floor < found.farthest;
+      const bool crowded =
+          found.count > 4 * wanted && plan_.drop > kLeastDrop && plan_.floor < found.farthest;
       const bool sampled = found.count && !crowded;
       if (sampled) count += sample_found(found.count, samples - count, picks + count);
       plan_.advance(found.count, found.farthest, sampled, wanted, kLeastDrop);

@@ -50,7 +50,8 @@ struct VoxelTable {
     for (;; slot = next(slot)) {
       const auto held = static_cast<uint32_t>(slots[slot]);
       const auto label = static_cast<int32_t>(lesser<uint32_t>(held, count));
-      if (memcmp(voxels + label * dims(), voxel, bytes) != 0) [[unlikely]] continue;
+      if (memcmp(voxels + label * dims(), voxel, bytes) != 0) [[unlikely]]
+        continue;
       count += held >> 31;
       return slots[slot] = label;
     }
@@ -75,7 +76,7 @@ int32_t number(Executor& ex, const VoxelJob<T>& job, const Cloud<T> cloud) {
     bool all_present = !cloud.mask;
     for (int64_t i = 0; i < size * dims; i += kLanes<T>) {
       const Vector<T> values = voxels_of<T>(load(points + i), load(sides + i));
-      all_present &= lanes_below<true>(values, values) == (1u << kLanes<T>) - 1;
+      all_present &= lanes_below<true>(values, values) == (1u << kLanes<T>)-1;
       store(voxels + i, values);
     }
     table.make_room(ex, most_bits);
@@ -86,8 +87,9 @@ int32_t number(Executor& ex, const VoxelJob<T>& job, const Cloud<T> cloud) {
       const int32_t id = begin + i;
       members[table.count] = id;  // Until a new voxel keeps it.
       const T* voxel = voxels + i * dims;
-      const bool present = all_present || ((!cloud.mask || cloud.mask[id]) &&
-                                           std::none_of(voxel, voxel + dims, [](T x) { return x != x; }));
+      const bool present =
+          all_present || ((!cloud.mask || cloud.mask[id]) &&
+                          std::none_of(voxel, voxel + dims, [](T x) { return x != x; }));
       labels[id] = present ? table.enter(voxel, homes[i]) : -1;
     }
   }
