@@ -74,6 +74,14 @@ def test_picking_every_point(n, rng):
     assert_matches(fps(points, n), reference.farthest_point_sample(points, n))
 
 
+def test_thousands_of_ties_for_farthest(rng):
+    """Distinct points whose distances from the rest all overflow, and copies of one point."""
+    points = rng.normal(size=(16_000, 3)).astype(np.float32)
+    points[::3] *= np.float32(1e25)
+    points[1::3] = 9
+    assert_at_every_width(lambda: fps(points, 60), reference.farthest_point_sample(points, 60))
+
+
 def test_a_cloud_of_many_leaves(rng):
     points, mask = rng.random((140_000, 3), np.float32), rng.random(140_000) < 0.9
     assert_matches(
@@ -81,7 +89,6 @@ def test_a_cloud_of_many_leaves(rng):
     )
 
 
-@pytest.mark.cpu_only
 @pytest.mark.parametrize("name", ["lidar", "room"])
 def test_real_scans_equal_the_reference(name):
     points = real_data(name)["points"]

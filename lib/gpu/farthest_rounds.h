@@ -15,21 +15,19 @@ template <class T>
 struct LargeClouds {
   static constexpr int kLeafSize = 128, kEachInLeaf = kLeafSize / kWarp;
   static constexpr int kEachHeld = 32 / sizeof(T), kMostHeld = kEachHeld * kMostPickingThreads;
-  using Bits = std::make_unsigned_t<BitsOf<T>>;
 
   struct Progress {
     uint64_t start_bid;
     int32_t count, swept;  // Picks made, and those that `nearest` reflects.
     bool wanted;           // Large, and short of picks.
     RoundPlan<T> plan;
-    uint32_t found;  // By the last sweep, as is the next.
-    Bits flipped_farthest;
+    uint32_t found;  // By the last sweep.
   };
 
   struct Leaf {
     int64_t cloud;
     Point3<T> low, high;
-    T farthest;
+    Candidate<T> best;
   };
 
   struct Held {
@@ -63,6 +61,7 @@ struct LargeClouds {
     const int64_t first = (leaf - first_leaf(cloud, c)) * kLeafSize, place = first_place(cloud);
     const int64_t end = progress[c].wanted ? std::min<int64_t>(first + kLeafSize, cloud.size()) : 0;
     uint64_t bid = ~uint64_t{0};
+    Candidate<T> best = Candidate<T>::none();
     T low[3] = {kInfinity<T>, kInfinity<T>, kInfinity<T>}, high[3] = {-low[0], -low[0], -low[0]};
     for (int64_t p = first + lane_index(); p < end; p += kWarp) {
       const int32_t id = order[place + p];
@@ -73,19 +72,19 @@ struct LargeClouds {
             present ? cloud.point(id)[axis] : 0;
       }
       if (!present) continue;
+      best.consider({kInfinity<T>, id});
       bid = std::min(bid, job.starts[c].bid(id, cloud.begin));
       for (int axis = 0; axis < 3; ++axis) {
         const T value = axis < cloud.dims ? cloud.point(id)[axis] : 0;
         low[axis] = std::min(low[axis], value), high[axis] = std::max(high[axis], value);
       }
     }
-    bid = warp_least(bid);
+    bid = warp_least(bid), best = warp_best(best);
     for (int axis = 0; axis < 3; ++axis)
       low[axis] = warp_least(low[axis]), high[axis] = -warp_least(-high[axis]);
     if (lane_index() != 0) return;
     atomic_min(&progress[c].start_bid, bid);
-    leaves[leaf] = {
-        c, {low[0], low[1], low[2]}, {high[0], high[1], high[2]}, ~bid ? kInfinity<T> : -1};
+    leaves[leaf] = {c, {low[0], low[1], low[2]}, {high[0], high[1], high[2]}, best};
   }
 
   JG_INLINE void make_first_pick(int64_t c) const {
@@ -98,11 +97,11 @@ struct LargeClouds {
   JG_DEVICE_INLINE void sweep(int64_t index) const {
     Leaf leaf = leaves[index];
     Progress& own = progress[leaf.cloud];
-    if (!own.wanted || leaf.farthest < 0) return;
+    if (!own.wanted || leaf.best.distance < 0) return;
     const Cloud<T> cloud = job.clouds[leaf.cloud];
     const int64_t place = first_place(cloud);
     const int64_t first = (index - first_leaf(cloud, leaf.cloud)) * kLeafSize + lane_index();
-    const T floor = own.plan.floor, reach = std::min(own.plan.reach, leaf.farthest);
+    const T floor = own.plan.floor, reach = std::min(own.plan.reach, leaf.best.distance);
     Held points[kEachInLeaf];
     bool loaded = false;
     const auto load = [&] {
@@ -129,7 +128,7 @@ struct LargeClouds {
       if (near && !loaded) load();
       for (uint32_t rest = near; rest; rest &= rest - 1) {
         const int lane = lowest_lane(rest);
-        const Point3<T> other{shuffle(pick.x, lane), shuffle(pick.y, lane), shuffle(pick.z, lane)};
+        const Point3<T> other = from_lane(pick, lane);
         const int32_t other_id = shuffle(id, lane);
 #pragma unroll
         for (Held& point : points) {
@@ -148,42 +147,71 @@ struct LargeClouds {
           nearest[place + first + j * kWarp] = points[j].candidate.distance;
         best.consider(points[j].candidate);
       }
-      leaf.farthest = warp_best(best).distance;
-      if (lane_index() == 0) leaves[index].farthest = leaf.farthest;
+      leaf.best = warp_best(best);
+      if (lane_index() == 0) leaves[index].best = leaf.best;
     }
-    if (lane_index() == 0 && leaf.farthest > 0) {
-      const Bits flipped = ~bit_cast<Bits>(leaf.farthest);
-      if (flipped < atomic_load(&own.flipped_farthest)) atomic_min(&own.flipped_farthest, flipped);
-    }
-    if (leaf.farthest < floor) return;
+    if (leaf.best.distance < floor) return;
     if (!loaded) load();
+    hand_in(leaf.cloud, points, floor);
+  }
+
+  // Lists a leaf's points that reach the floor. A copy of an earlier point cannot be picked yet,
+  // and a scan's thousands of copies of the origin would crowd the rest out.
+  JG_DEVICE_INLINE void hand_in(int64_t c, const Held (&points)[kEachInLeaf], T floor) const {
     uint32_t chosen[kEachInLeaf], slot = 0;
 #pragma unroll
-    for (int j = 0; j < kEachInLeaf; ++j)
-      slot += count_bits(chosen[j] = ballot(points[j].candidate.distance >= floor));
-    slot = shuffle(lane_index() == 0 ? atomic_add(&own.found, slot) : 0, 0);
+    for (int j = 0; j < kEachInLeaf; ++j) {
+      const Point3<T> own = points[j].point,
+                      earlier = from_lane(own, (lane_index() - 1) & (kWarp - 1));
+      const bool copy =
+          lane_index() > 0 && own.x == earlier.x && own.y == earlier.y && own.z == earlier.z;
+      slot += count_bits(chosen[j] = ballot(points[j].candidate.distance >= floor && !copy));
+    }
+    slot = shuffle(lane_index() == 0 ? atomic_add(&progress[c].found, slot) : 0, 0);
 #pragma unroll
     for (int j = 0; j < kEachInLeaf; ++j) {
       const uint32_t at = slot + lanes_before(chosen[j]);
-      if (chosen[j] >> lane_index() & 1 && at < kMostHeld)
-        held[leaf.cloud * kMostHeld + at] = points[j];
+      if (chosen[j] >> lane_index() & 1 && at < kMostHeld) held[c * kMostHeld + at] = points[j];
       slot += count_bits(chosen[j]);
     }
   }
 
-  // By a whole block.
-  JG_DEVICE_INLINE void sample(int64_t c) const {
+  JG_DEVICE_INLINE static Point3<T> from_lane(Point3<T> point, int lane) {
+    return {shuffle(point.x, lane), shuffle(point.y, lane), shuffle(point.z, lane)};
+  }
+
+  // By a whole block. With no points or too many, the leaves still tell the next pick.
+  JG_DEVICE_INLINE void run_round(int64_t c) const {
     Progress own = progress[c];
     if (!own.wanted) return;
+    own.swept = own.count;
+    const bool sampled = own.found > 0 && own.found <= kMostHeld;
+    Candidate<T> best = Candidate<T>::none();
+    if (sampled) {
+      sample_held(c, own);
+    } else {
+      const Cloud<T> cloud = job.clouds[c];
+      const Leaf* all = leaves + first_leaf(cloud, c);
+      for (int64_t i = thread_index(); i * kLeafSize < cloud.size(); i += kMostPickingThreads)
+        best.consider(all[i].best);
+      best = block_best(best, 0);
+    }
+    if (thread_index() != 0) return;
+    if (best.distance > 0) job.indices[c * job.samples + own.count++] = best.id;
+    own.plan.advance(own.found, best.distance, sampled, kMostHeld / 2, T{1} / 65536);
+    own.wanted = own.count < job.samples, own.found = 0;
+    progress[c] = own;
+  }
+
+  JG_DEVICE_INLINE void sample_held(int64_t c, Progress& own) const {
     const Held* all = held + c * kMostHeld;
-    const int found = own.found <= kMostHeld ? static_cast<int>(own.found) : 0;
+    const auto found = static_cast<int>(own.found);
     Held points[kEachHeld];
 #pragma unroll
     for (int j = 0; j < kEachHeld; ++j) {
       const int slot = j * kMostPickingThreads + thread_index();
       points[j] = slot < found ? all[slot] : Held{{}, Candidate<T>::none()};
     }
-    own.swept = own.count;
     // At first no pick is known, and one infinitely far away changes nothing.
     for (Point3<T> pick{kInfinity<T>, 0, 0}; own.count < job.samples; ++own.count) {
       Candidate<T> best = Candidate<T>::none();
@@ -200,12 +228,6 @@ struct LargeClouds {
       if (thread_index() == 0) job.indices[c * job.samples + own.count] = best.id;
       pick = all[slot].point;
     }
-    if (thread_index() != 0) return;
-    own.plan.advance(own.found, bit_cast<T>(~own.flipped_farthest), found > 0, kMostHeld / 2,
-                     T{1} / 65536);
-    own.wanted = own.count < job.samples;
-    own.found = 0, own.flipped_farthest = ~Bits{0};
-    progress[c] = own;
   }
 };
 
@@ -230,8 +252,7 @@ LargeClouds<T> begin_large_clouds(Executor& ex, const FarthestPointJob<T>& job, 
                     ex.scratch<typename Large::Leaf>(leaves),
                     ex.scratch<typename Large::Held>(in_rounds ? clouds * Large::kMostHeld : 0)};
   ex.for_each(clouds, [=] JG_HD(int64_t c) {
-    large.progress[c] = {
-        ~uint64_t{0}, 0, 0, is_large(large.job.clouds[c]), {}, 0, ~typename Large::Bits{0}};
+    large.progress[c] = {~uint64_t{0}, 0, 0, is_large(large.job.clouds[c]), {}, 0};
   });
   for_each_by_warp(ex.stream, leaves, [=] JG_DEVICE(int64_t leaf) { large.prepare(leaf); });
   ex.for_each(clouds, [=] JG_HD(int64_t c) { large.make_first_pick(c); });
@@ -242,7 +263,7 @@ LargeClouds<T> begin_large_clouds(Executor& ex, const FarthestPointJob<T>& job, 
     for_each_by_warp(ex.stream, leaves, [=] JG_DEVICE(int64_t leaf) { large.sweep(leaf); });
     if (left == 0) return large;
     launch<kMostPickingThreads>(ex.stream, clouds, kMostPickingThreads,
-                                [=] JG_DEVICE() { large.sample(block_index()); });
+                                [=] JG_DEVICE() { large.run_round(block_index()); });
   }
 }
 

@@ -56,10 +56,11 @@ void number_voxels(Executor& ex, const VoxelJob<T>& whole) {
       table.voxels[row * dims + x] = round_down(cloud.point(id)[x] / side);
       present = side > 0;
     }
-    job.labels[row] = present ? 0 : -1;
+    job.labels[row] = present ? 0 : cloud.padding;
+    job.members[row] = cloud.padding;
   });
   for_each_point(ex, job.clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
-    slots[row] = job.labels[row] < 0 ? nullptr : table.enter(cloud, id);
+    slots[row] = job.labels[row] ? nullptr : table.enter(cloud, id);
   });
   ex.for_each(items * n,
               [=] JG_HD(int64_t row) { leads[row] = slots[row] && *slots[row] == row % n; });

@@ -7,34 +7,19 @@
 namespace jg {
 namespace {
 
+// Numbers each item's voxels on from one cloud to the next, and cuts them to `room`.
 template <class T>
-void voxel_grid(Executor& ex, Call& call) {
-  const Clouds<T> clouds = read_clouds<T>(ex, call);
-  const int64_t n = clouds.num_points, items = clouds.items, dims = clouds.dims;
-  const int64_t segments = clouds.segments, room = call.dim("members", 0);
-  const Fault bad_size = call.fault({"size holds {real}; a voxel's sides must be above zero", ""});
-  const Fault too_small = call.fault(capacity_message("max_clusters", room));
-  int32_t* labels = call.out<int32_t>("labels").first.data;
-  int32_t* members = call.out<int32_t>("members").first.data;
-  int32_t* counts = call.out<int32_t>("count").first.data;
-
-  const Batched<const T> given_sides = call.in<T>("size");
-  T* sides = ex.scratch<T>(items * dims);
-  ex.for_each(items * dims, [=] JG_HD(int64_t i) {
-    const T side = given_sides[i / dims][i % dims];
-    if (!(side > 0)) Call::fault_of(bad_size, i / dims).report_real(side);
-    sides[i] = side > 0 ? side : std::numeric_limits<T>::quiet_NaN();
-  });
-
-  int32_t* own_members = ex.scratch<int32_t>(items * n);
-  int32_t* own_counts = ex.scratch<int32_t>(clouds.size());
-  number_voxels(ex, VoxelJob<T>{clouds, sides, labels, own_members, own_counts});
-
-  const int64_t* before = running_sums(ex, own_counts, clouds.size());
+void join_clouds(Executor& ex, const VoxelJob<T>& job, int64_t room, int32_t* members,
+                 int32_t* counts) {
+  const Clouds<T> clouds = job.clouds;
+  const int64_t n = clouds.num_points, items = clouds.items, segments = clouds.segments;
+  int32_t *labels = job.labels, *own_members = job.members;
+  const int64_t* before = running_sums(ex, job.counts, clouds.size());
   for_each_point(ex, clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
     const int64_t* own = before + cloud.item * segments;
     const auto first = static_cast<uint32_t>(own[cloud.segment] - own[0]);
-    const uint32_t label = (id < cloud.end) & (labels[row] >= 0) ? first + labels[row] : ~0u;
+    const uint32_t label =
+        (id < cloud.end) & (labels[row] < cloud.padding) ? first + labels[row] : ~0u;
     labels[row] = static_cast<int32_t>(std::min(label, static_cast<uint32_t>(room)));
   });
   ex.for_each_range(items * room, [=] JG_HD(int64_t at, int64_t end) {
@@ -55,6 +40,35 @@ void voxel_grid(Executor& ex, Call& call) {
   });
   ex.for_each(items, [=] JG_HD(int64_t item) {
     counts[item] = static_cast<int32_t>(before[(item + 1) * segments] - before[item * segments]);
+  });
+}
+
+template <class T>
+void voxel_grid(Executor& ex, Call& call) {
+  const Clouds<T> clouds = read_clouds<T>(ex, call);
+  const int64_t n = clouds.num_points, items = clouds.items, dims = clouds.dims;
+  const int64_t room = call.dim("members", 0);
+  const Fault bad_size = call.fault({"size holds {real}; a voxel's sides must be above zero", ""});
+  const Fault too_small = call.fault(capacity_message("max_clusters", room));
+  int32_t* labels = call.out<int32_t>("labels").first.data;
+  int32_t* members = call.out<int32_t>("members").first.data;
+  int32_t* counts = call.out<int32_t>("count").first.data;
+
+  const Batched<const T> given_sides = call.in<T>("size");
+  T* sides = ex.scratch<T>(items * dims);
+  ex.for_each(items * dims, [=] JG_HD(int64_t i) {
+    const T side = given_sides[i / dims][i % dims];
+    if (!(side > 0)) Call::fault_of(bad_size, i / dims).report_real(side);
+    sides[i] = side > 0 ? side : std::numeric_limits<T>::quiet_NaN();
+  });
+
+  VoxelJob<T> job{clouds, sides, labels, members, counts};
+  const bool final = !clouds.starts && room == n;
+  if (!final)
+    job.members = ex.scratch<int32_t>(items * n), job.counts = ex.scratch<int32_t>(clouds.size());
+  number_voxels(ex, job);
+  if (!final) join_clouds(ex, job, room, members, counts);
+  ex.for_each(items, [=] JG_HD(int64_t item) {
     Capacity{room, Call::fault_of(too_small, item)}.fit(counts[item], kNeededNodes);
   });
 }

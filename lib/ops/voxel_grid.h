@@ -12,8 +12,8 @@ template <class T>
 struct VoxelJob {
   Clouds<T> clouds;
   const T* sides;    // [items, dims]. With a NaN among them, an item has no voxels.
-  int32_t* labels;   // [items, num_points], -1 for an absent point of a cloud.
-  int32_t* members;  // [items, num_points], with each cloud's from where its points begin.
+  int32_t* labels;   // [items, num_points], with `num_points` for an absent point of a cloud.
+  int32_t* members;  // [items, num_points], each cloud's in place of its points, and then padding.
   int32_t* counts;   // One a cloud.
 };
 

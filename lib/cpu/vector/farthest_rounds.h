@@ -29,7 +29,7 @@ class Rounds {
   // Goes on from `picks[0]`, while any point is apart from all the picks. Returns the count.
   int32_t pick(int32_t samples, int32_t* picks) {
     constexpr T kLeastDrop = T{1} / 256;
-    const int64_t wanted = tree_.size / 64;
+    const int64_t wanted = tree_.size / (tree_.size > 1 << 17 ? 64 : 32);
     int32_t count = 1, swept = 0;
     while (count < samples) {
       const Found found = sweep(picks + swept, count - swept);

@@ -1,5 +1,5 @@
-// kNN among wide features. Dot products in single precision estimate all the distances, in a third
-// of the operations, and only the points that their error cannot rule out are measured exactly.
+// kNN among wide features. Dot products of points rounded to 16 bits estimate all the distances, in
+// a third of the operations, and only the points that their error cannot rule out are measured.
 #pragma once
 
 #include "cpu/present.h"
@@ -22,13 +22,14 @@ class ScreenedSearch {
   ScreenedSearch(Executor& ex, const Cloud<T>& cloud)
       : cloud_(cloud), dims_(cloud.dims), list_(list_present(ex, cloud)) {
     if (list_.size == 0) return;
-    // Rounding the points, the estimate and the exact sum adds up to (2 * dims + 8) epsilons of the
-    // two squared norms.
-    error_ = (3.0 * dims_ + 24) * std::numeric_limits<float>::epsilon();
-    underflow_ = (3.0 * dims_ + 24) * std::numeric_limits<float>::min();
+    // Rounding to integers moves a point by `moved` of its length. Rounding the centered points,
+    // the norms and the exact sum adds up to (2 * dims + 8) epsilons.
+    const double moved = 0.51 * std::sqrt(dims_) / kLength;
+    error_ = (2 + moved) * moved + (3.0 * dims_ + 24) * std::numeric_limits<float>::epsilon();
     find_center(ex);
     slots_ = divide_up(list_.size, kMostColumns) * kMostColumns;
-    panels_ = ex.scratch<float>(slots_ * dims_);
+    panels_ = ex.scratch<int32_t>(slots_ * pairs());
+    units_ = ex.scratch<float>(slots_);
     norms_ = ex.scratch<float>(slots_), margins_ = ex.scratch<float>(slots_);
     ex.for_each_task(slots_ / kPanel, kPanel * dims_,
                      [&](Executor& own, int64_t panel) { fill_panel(own, panel); });
@@ -41,21 +42,23 @@ class ScreenedSearch {
               Match<T> limit, const Output& output) const {
     List lists[kBlock];
     for (int q = 0; q < lesser<int64_t>(kBlock, count); ++q) lists[q] = List(ex, k);
-    float* asking = ex.scratch<float>(kBlock * dims_);
+    float* centered = ex.scratch<float>(dims_);
+    int32_t* asking = ex.scratch<int32_t>(kBlock * pairs());
     float* rows = ex.scratch<float>(kBlock * kRowStride);
     int32_t* places = ex.scratch<int32_t>(kRowStride);
     for (int64_t first = 0; first < count; first += kBlock) {
       const int size = static_cast<int>(lesser<int64_t>(kBlock, count - first));
-      float norms[kBlock];
+      float norms[kBlock], units[kBlock];
       for (int q = 0; q < kBlock; ++q) {
-        norms[q] = center(queries.point(ids[first + lesser(q, size - 1)]), asking + q * dims_);
+        const T* query = queries.point(ids[first + lesser(q, size - 1)]);
+        norms[q] = round_point(query, centered, asking + q * pairs(), units[q]);
       }
       for (int q = 0; q < size; ++q) lists[q].restart(limit);
       for (int64_t begin = 0; begin < slots_; begin += kRowSize) {
         const int length = static_cast<int>(lesser<int64_t>(kRowSize, slots_ - begin));
         for (int at = 0; at < length; at += kPanel) {
           for (int q = 0; q < size; q += kTileQueries) {
-            estimate_tile(begin + at, asking + q * dims_, rows + q * kRowStride + at);
+            estimate_tile(begin + at, asking + q * pairs(), units + q, rows + q * kRowStride + at);
           }
         }
         for (int q = 0; q < size; ++q) {
@@ -73,6 +76,12 @@ class ScreenedSearch {
   static constexpr int kBlock = 24, kTileQueries = 6, kTileVectors = JG_VECTOR_BYTES == 64 ? 4 : 2;
   static constexpr int kPanel = kTileVectors * kLanes<float>;
   static constexpr int kRowSize = 1024, kRowStride = kRowSize + 16;
+  static constexpr float kLength = 32000;  // Of a point in integers.
+  static constexpr float kLeastNorm = 1e-30f, kMostNorm = 1e36f;
+  // Beyond the relative error, zeros for a short point lose at most this.
+  static constexpr double kUnderflow = 1e6 * kLeastNorm;
+
+  JG_INLINE int64_t pairs() const { return (dims_ + 1) / 2; }
 
   // The error grows with the norms, so the origin moves to a median, which outliers cannot drag.
   void find_center(Executor& ex) {
@@ -88,9 +97,9 @@ class ScreenedSearch {
     }
   }
 
-  // Returns the squared norm. A point whose products could overflow becomes zeros with an infinite
-  // norm, and is never ruled out.
-  JG_INLINE float center(const T* point, float* to) const {
+  // Writes a centered point as multiples of `unit`, and returns its squared norm. One that is too
+  // short becomes zeros. So does one too long, with an infinite norm that nothing rules out.
+  JG_INLINE float round_point(const T* point, float* to, int32_t* words, float& unit) const {
     for (int64_t axis = 0; axis < dims_; ++axis) {
       to[axis] = static_cast<float>(point[axis] - center_[axis]);
     }
@@ -102,41 +111,53 @@ class ScreenedSearch {
     float norm = 0;
     for (; axis < dims_; ++axis) norm += square(to[axis]);
     for (int lane = 0; lane < kLanes<float>; ++lane) norm += sums[lane];
-    if (norm < 1e36f) return norm;
-    std::fill_n(to, dims_, 0);
-    return kInfinity<float>;
+    std::fill_n(words, pairs(), 0);
+    unit = 0;
+    if (!(norm < kMostNorm)) return kInfinity<float>;
+    if (norm < kLeastNorm) return norm;
+    unit = std::sqrt(norm) / kLength;
+    constexpr float kRounder = 3 << 22;
+    for (int64_t x = 0; x < dims_; ++x) {
+      const auto value = static_cast<int16_t>((to[x] / unit + kRounder) - kRounder);
+      memcpy(reinterpret_cast<char*>(words) + 2 * x, &value, 2);
+    }
+    return norm;
   }
 
   void fill_panel(Executor& ex, int64_t panel) {
     float* centered = ex.scratch<float>(dims_);
+    int32_t* words = ex.scratch<int32_t>(pairs());
     for (int lane = 0; lane < kPanel; ++lane) {
       const int64_t place = panel * kPanel + lane;
-      const float norm = center(cloud_.point(list_.ids[lesser(place, list_.size - 1)]), centered);
+      const T* point = cloud_.point(list_.ids[lesser(place, list_.size - 1)]);
+      const float norm = round_point(point, centered, words, units_[place]);
+      units_[place] *= -2;
       norms_[place] =
           place < list_.size ? static_cast<float>(norm * (1 + error_)) : kInfinity<float>;
       margins_[place] = static_cast<float>(norm * 2 * error_);
-      float* to = panels_ + panel * kPanel * dims_ + lane;
-      for (int64_t axis = 0; axis < dims_; ++axis) to[axis * kPanel] = -2 * centered[axis];
+      int32_t* to = panels_ + panel * kPanel * pairs() + lane;
+      for (int64_t pair = 0, end = pairs(); pair < end; ++pair) to[pair * kPanel] = words[pair];
     }
   }
 
   // Bounds from above on the squared distances, less the queries' own terms.
-  __attribute__((noinline)) void estimate_tile(int64_t place, const float* asking,
-                                               float* rows) const {
-    const float* values = panels_ + place * dims_;
-    Vector<float> sums[kTileQueries][kTileVectors] = {};
-    for (int64_t axis = 0, dims = dims_; axis < dims; ++axis, values += kPanel) {
+  __attribute__((noinline)) void estimate_tile(int64_t place, const int32_t* asking,
+                                               const float* units, float* rows) const {
+    const int32_t* values = panels_ + place * pairs();
+    Vector<int32_t> sums[kTileQueries][kTileVectors] = {};
+    for (int64_t pair = 0, end = pairs(); pair < end; ++pair, values += kPanel) {
       for (int q = 0; q < kTileQueries; ++q) {
-        const Vector<float> own = splat(asking[q * dims + axis]);
-        for (int v = 0; v < kTileVectors; ++v) {
-          sums[q][v] = multiply_add(load(values + v * kLanes<float>), own, sums[q][v]);
-        }
+        const Vector<int32_t> own = splat(asking[q * end + pair]);
+        for (int v = 0; v < kTileVectors; ++v)
+          sums[q][v] += dot_pairs(load(values + v * kLanes<float>), own);
       }
     }
-    for (int q = 0; q < kTileQueries; ++q) {
-      for (int v = 0; v < kTileVectors; ++v) {
-        const int at = v * kLanes<float>;
-        store(rows + q * kRowStride + at, sums[q][v] + load(norms_ + place + at));
+    for (int v = 0; v < kTileVectors; ++v) {
+      const int at = v * kLanes<float>;
+      const Vector<float> unit = load(units_ + place + at), norm = load(norms_ + place + at);
+      for (int q = 0; q < kTileQueries; ++q) {
+        store(rows + q * kRowStride + at,
+              __builtin_convertvector(sums[q][v], Vector<float>) * unit * units[q] + norm);
       }
     }
   }
@@ -146,9 +167,9 @@ class ScreenedSearch {
                        int32_t* places) const {
     double most = list.limit.squared;
     if (begin == 0 && norm < kInfinity<double>) {
-      most = lesser(most, bound_on_kth(row, length, list.k) + norm * (1 + error_) + underflow_);
+      most = lesser(most, bound_on_kth(row, length, list.k) + norm * (1 + error_) + kUnderflow);
     }
-    most = norm < kInfinity<double> ? most - norm * (1 - error_) + underflow_ : norm;
+    most = norm < kInfinity<double> ? most - norm * (1 - error_) + kUnderflow : norm;
     const Vector<float> bound = splat(static_cast<float>(most));
     const float* margins = margins_ + begin;
     int found = 0;
@@ -224,11 +245,12 @@ class ScreenedSearch {
   const int64_t dims_;
   const PointList list_;
   int64_t slots_;
-  double error_, underflow_;  // Relative to the sum of two squared norms, and absolute.
+  double error_;  // Relative to the sum of two squared norms.
   T* center_;
-  float* panels_;   // [panels][dims][kPanel], centered and times -2.
-  float* norms_;    // Squared, and raised by the error.
-  float* margins_;  // From a point's bound from above to its bound from below.
+  int32_t* panels_;  // [panels][pairs][kPanel]
+  float* units_;     // Times -2.
+  float* norms_;     // Squared, and raised by the error.
+  float* margins_;   // From a point's bound from above to its bound from below.
 };
 
 JG_VECTOR_END

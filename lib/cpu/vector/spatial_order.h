@@ -133,7 +133,8 @@ void order_in_space(Executor& ex, const Cloud<T>& cloud, int32_t* ids, int64_t n
     Frame<T> frame = find_frame(ex, cloud, ids, n, stride);
     if (frame.half_side < kLeastSide && stride > 1) frame = find_frame(ex, cloud, ids, n, 1);
     if (frame.half_side < kLeastSide) return;
-    const int bits = std::clamp(bits_for(n) / 2 + 1, 3, 10);
+    const int bits =
+        n <= 16 * std::min<int64_t>(grain, 64) ? 3 : std::clamp(bits_for(n) / 2 + 1, 3, 10);
     uint32_t* codes = ex.scratch<uint32_t>(n);
     ex.for_each_range(
         n,

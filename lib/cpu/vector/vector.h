@@ -25,10 +25,10 @@
 
 // clang-format off
 #if JG_VECTOR_BYTES == 64
-#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512dq,avx512bw,avx512vl") namespace {
+#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2,popcnt,avx512f,avx512dq,avx512bw,avx512vl") namespace {
 #define JG_VECTOR_END } JG_TARGET_POP
 #elif JG_VECTOR_BYTES == 32
-#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,fma,bmi,bmi2,popcnt") namespace {
+#define JG_VECTOR_BEGIN JG_TARGET_PUSH("avx2,bmi,bmi2,popcnt") namespace {
 #define JG_VECTOR_END } JG_TARGET_POP
 #else
 #define JG_VECTOR_BEGIN namespace {
@@ -192,14 +192,16 @@ JG_INLINE int list_lanes(int32_t* to, Vector<int32_t> first, uint32_t lanes) {
   return count_lanes(lanes);
 }
 
-// `a * b + c`, fused where the processor can: for estimates, never for a distance.
-JG_INLINE Vector<float> multiply_add(Vector<float> a, Vector<float> b, Vector<float> c) {
+// Each lane holds two int16, and gets the sum of their products with the other vector's two.
+JG_INLINE Vector<int32_t> dot_pairs(Vector<int32_t> a, Vector<int32_t> b) {
 #if JG_VECTOR_BYTES == 64
-  return _mm512_fmadd_ps(a, b, c);
+  return (Vector<int32_t>)_mm512_madd_epi16((__m512i)a, (__m512i)b);
 #elif JG_VECTOR_BYTES == 32
-  return _mm256_fmadd_ps(a, b, c);
+  return (Vector<int32_t>)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(__x86_64__)
+  return (Vector<int32_t>)_mm_madd_epi16((__m128i)a, (__m128i)b);
 #else
-  return a * b + c;
+  return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
 #endif
 }
 

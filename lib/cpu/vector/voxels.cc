@@ -90,9 +90,10 @@ int32_t number(Executor& ex, const VoxelJob<T>& job, const Cloud<T> cloud) {
       const bool present =
           all_present || ((!cloud.mask || cloud.mask[id]) &&
                           std::none_of(voxel, voxel + dims, [](T x) { return x != x; }));
-      labels[id] = present ? table.enter(voxel, homes[i]) : -1;
+      labels[id] = present ? table.enter(voxel, homes[i]) : cloud.padding;
     }
   }
+  std::fill(members + table.count, members + cloud.size(), cloud.padding);
   return table.count;
 }
 
