@@ -138,6 +138,8 @@ def as_values(op: str, name: str, values: ArrayLike) -> Any:
 def as_floats(op: str, name: str, values: ArrayLike) -> Any:
     """float32, or float64 under x64 for float64 and for integers too wide for float32."""
     array = as_array(values)
+    if array.dtype == np.float32:
+        return array
     if not any(jnp.issubdtype(array.dtype, kind) for kind in (np.floating, np.integer, np.bool_)):
         raise wrong_type(op, f"{name} has dtype {array.dtype}; it must hold real numbers")
     wide = array.dtype.itemsize >= (8 if jnp.issubdtype(array.dtype, np.floating) else 4)

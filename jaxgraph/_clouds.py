@@ -46,6 +46,8 @@ def as_clouds(
         )
     if points.shape[-2] > 2**31 - 2**16:
         raise invalid(op, f"{names[0]} has {points.shape[-2]} rows, too many for int32 ids")
+    if points.shape[-1] > 2**24:
+        raise invalid(op, f"{names[0]} has {points.shape[-1]} axes, over 2**24; is it transposed?")
     if sizes is not None:
         sizes = as_ids(op, names[2], sizes, ndim=None)
         if sizes.ndim == 0 or sizes.shape[:-1] not in ((), points.shape[:-2]):
@@ -59,6 +61,8 @@ def as_clouds(
 
 def as_length(op: str, name: str, value: ArrayLike) -> Any:
     """One number, which may be traced. The kernel checks its value."""
+    if type(value) is float:
+        return value
     length = as_floats(op, name, value)
     if length.ndim:
         raise invalid(op, f"{name} has shape {length.shape}; give one number, or use jax.vmap")

@@ -74,10 +74,7 @@ def radius_graph(
         return _find(clouds, radius, None, None, max_edges=max_edges, loop=bool(loop), check=check)
     if dims > _MOST_CELL_AXES:
         raise invalid(op, f"points has {dims} axes; with a cell, the most is {_MOST_CELL_AXES}")
-    cell, pbc = _as_cell(op, clouds, cell), as_array(pbc)
-    pbc = as_mask(op, "pbc", pbc, pbc.shape)
-    if not _broadcasts(pbc.shape, shape := (*_structures(clouds), dims)):
-        raise invalid(op, f"pbc has shape {pbc.shape}; give a bool, or shape ({dims},) or {shape}")
+    cell, pbc = _as_cell(op, clouds, cell), _as_pbc(op, clouds, pbc)
     return _find(clouds, radius, cell, pbc, max_edges=max_edges, loop=bool(loop), check=check)
 
 
@@ -149,13 +146,23 @@ def _as_cell(op: str, clouds: Clouds, cell: ArrayLike) -> Any:
     return cell
 
 
+def _as_pbc(op: str, clouds: Clouds, pbc: ArrayLike) -> Any:
+    """None stands for all true, which saves an eager call a transfer."""
+    if pbc is True:
+        return None
+    pbc, dims = as_array(pbc), clouds.points.shape[-1]
+    if not _broadcasts(pbc.shape, shape := (*_structures(clouds), dims)):
+        raise invalid(op, f"pbc has shape {pbc.shape}; give a bool, or shape ({dims},) or {shape}")
+    return as_mask(op, "pbc", pbc, pbc.shape)
+
+
 @functools.partial(jax.jit, static_argnames=("max_edges", "loop", "check"))
 def _find(clouds: Clouds, radius: Any, cell: Any, pbc: Any, **options: Any) -> RadiusGraph:
     dtype, dims = clouds.points.dtype, clouds.points.shape[-1]
     if cell is not None:
         dtype = np.promote_types(dtype, cell.dtype)
         cell = jnp.broadcast_to(cell.astype(dtype), (*_structures(clouds), dims, dims))
-        pbc = jnp.broadcast_to(pbc, cell.shape[:-1])
+        pbc = jnp.broadcast_to(True if pbc is None else pbc, cell.shape[:-1])
     radius = jnp.broadcast_to(radius.astype(dtype), clouds.batch)
     operands = dict(clouds.astype(dtype).operands(), radius=radius, cell=cell, pbc=pbc)
     out = _radius_graph("radius_graph", operands, batch_rank=len(clouds.batch), **options)

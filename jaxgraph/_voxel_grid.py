@@ -37,9 +37,12 @@ def voxel_grid(
     Returns:
       The occupied voxels, numbered in order of their lowest point.
     """
-    clouds, size = as_clouds(_OP, points, mask, sizes), as_floats(_OP, "size", size)
+    clouds = as_clouds(_OP, points, mask, sizes)
     available, dims = clouds.points.shape[-2:]
-    if size.shape not in ((), (dims,)):
+    if type(size) is not float and (size := as_floats(_OP, "size", size)).shape not in (
+        (),
+        (dims,),
+    ):
         raise invalid(_OP, f"size has shape {size.shape}; give one number, or {dims}")
     room = as_capacity(_OP, "max_clusters", max_clusters)
     if room is not None and room > np.iinfo(np.int32).max:

@@ -193,6 +193,7 @@ def test_bad_data_raises_or_clears_ok(call, message):
         (lambda p: jg.knn(p, p, 2, metric="l1"), "metric is 'l1'"),
         (lambda p: jg.knn(p, p, 2, sizes=[3]), "query_sizes is not given"),
         (lambda p: jg.ball_query(p, p, [1, 2], 2), "radius has shape"),
+        (lambda p: jg.knn_graph(np.broadcast_to(np.float32(0), (3, 2**25)), 1), "transposed"),
         (lambda p: jg.knn_graph(p, 2**30), "too many for int32"),
     ],
 )

@@ -78,7 +78,7 @@ void answer_items(Executor& ex, const NeighborJob<T>& job, const Cloud<T>& cloud
 template <int kDims, class Order, class T>
 void choose_search(Executor& ex, const NeighborJob<T>& job, const Cloud<T>& cloud) {
   // A ball query's scan needs no sort and may stop early, so it wins for longer.
-  constexpr int kMostScanned = (kById<Order> ? 192 : 16) * kLanes<T>;
+  constexpr int kMostScanned = (kById<Order> ? 144 : 16) * kLanes<T>;
   const int64_t repeat = job.points.repeat;
   const int64_t queries = job.queries.cloud(cloud.item * repeat, cloud.segment).size() * repeat;
   if (cloud.size() > kMostScanned && queries > 4 * kLanes<T> &&

@@ -15,6 +15,7 @@ namespace {
 struct Images {
   using Shift = std::array<int32_t, kMostCellAxes>;
   std::vector<Shift> shifts;
+  size_t home = 0;  // The image with no shift.
 
   template <int kDims, class T>
   void list(const Lattice& lattice, const T* low, const T* high, double reach) {
@@ -24,6 +25,7 @@ struct Images {
       return true;
     });
     if (!std::is_sorted(shifts.begin(), shifts.end())) std::sort(shifts.begin(), shifts.end());
+    home = std::find(shifts.begin(), shifts.end(), Shift{}) - shifts.begin();
   }
 };
 
@@ -251,8 +253,7 @@ class Candidates {
     coordinates_.reserve(ex_, slots * dims());
     uint64_t* words = words_.reserve(ex_, slots);
     int32_t* image_of = image_of_.reserve(ex_, slots);
-    const auto home = std::find(images_.shifts.begin(), images_.shifts.end(), Images::Shift{}) -
-                      images_.shifts.begin() - first_image_;
+    const uint64_t home = images_.home - first_image_;
     std::fill_n(selves_, kGroupSize, -1);
     const uint64_t *own_words = index_.words, *image_words = image_words_.data();
     const uint64_t index_mask = low_bits(shift), group_begin = group_begin_;

@@ -16,7 +16,7 @@ class ScreenedSearch {
 
   static bool pays(int64_t points, int64_t queries, int dims, int64_t k) {
     return dims >= 8 && dims <= 1 << 16 && queries >= kBlock && points >= 6 * k &&
-           (k <= kMostColumns || points >= 2 * kRowSize + 16 * k);
+           (k <= kMostColumns * 7 / 8 || points >= 2 * kRowSize + 16 * k);
   }
 
   ScreenedSearch(Executor& ex, const Cloud<T>& cloud)
@@ -117,8 +117,9 @@ class ScreenedSearch {
     if (norm < kLeastNorm) return norm;
     unit = std::sqrt(norm) / kLength;
     constexpr float kRounder = 3 << 22;
-    for (int64_t x = 0; x < dims_; ++x) {
-      const auto value = static_cast<int16_t>((to[x] / unit + kRounder) - kRounder);
+    const float divisor = unit;
+    for (int64_t x = 0, dims = dims_; x < dims; ++x) {
+      const auto value = static_cast<int16_t>((to[x] / divisor + kRounder) - kRounder);
       memcpy(reinterpret_cast<char*>(words) + 2 * x, &value, 2);
     }
     return norm;
@@ -144,7 +145,11 @@ class ScreenedSearch {
   __attribute__((noinline)) void estimate_tile(int64_t place, const int32_t* asking,
                                                const float* units, float* rows) const {
     const int32_t* values = panels_ + place * pairs();
-    Vector<int32_t> sums[kTileQueries][kTileVectors] = {};
+    Vector<int32_t> sums[kTileQueries][kTileVectors];
+    // Unrolled early, or the compiler clears a copy in memory with a slow string instruction.
+#pragma GCC unroll 24
+    for (int i = 0; i < kTileQueries * kTileVectors; ++i)
+      sums[i / kTileVectors][i % kTileVectors] = Vector<int32_t>{};
     for (int64_t pair = 0, end = pairs(); pair < end; ++pair, values += kPanel) {
       for (int q = 0; q < kTileQueries; ++q) {
         const Vector<int32_t> own = splat(asking[q * end + pair]);
@@ -152,9 +157,11 @@ class ScreenedSearch {
           sums[q][v] += dot_pairs(load(values + v * kLanes<float>), own);
       }
     }
+#pragma GCC unroll 4
     for (int v = 0; v < kTileVectors; ++v) {
       const int at = v * kLanes<float>;
       const Vector<float> unit = load(units_ + place + at), norm = load(norms_ + place + at);
+#pragma GCC unroll 6
       for (int q = 0; q < kTileQueries; ++q) {
         store(rows + q * kRowStride + at,
               __builtin_convertvector(sums[q][v], Vector<float>) * unit * units[q] + norm);
@@ -173,10 +180,12 @@ class ScreenedSearch {
     const Vector<float> bound = splat(static_cast<float>(most));
     const float* margins = margins_ + begin;
     int found = 0;
-    Vector<int32_t> firsts{};
-    for (int at = 0; at < length; at += kLanes<float>, firsts += kLanes<float>) {
-      const uint32_t beyond = lanes_below(bound, load(row + at) - load(margins + at));
-      found += list_lanes(places + found, firsts, beyond ^ ((1u << kLanes<float>)-1));
+    for (int at = 0; at < length; at += 64) {
+      uint64_t beyond = 0;
+      for (int i = 0; i < 64; i += kLanes<float>) {
+        beyond |= uint64_t{lanes_below(bound, load(row + at + i) - load(margins + at + i))} << i;
+      }
+      for_each_bit(~beyond, [&](int i) { places[found++] = at + i; });
     }
     while (found && begin + places[found - 1] >= list_.size) --found;
     return found;
