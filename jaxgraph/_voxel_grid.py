@@ -39,11 +39,10 @@ def voxel_grid(
     """
     clouds = as_clouds(_OP, points, mask, sizes)
     available, dims = clouds.points.shape[-2:]
-    if type(size) is not float and (size := as_floats(_OP, "size", size)).shape not in (
-        (),
-        (dims,),
-    ):
-        raise invalid(_OP, f"size has shape {size.shape}; give one number, or {dims}")
+    if type(size) is not float:
+        size = as_floats(_OP, "size", size)
+        if size.shape not in ((), (dims,)):
+            raise invalid(_OP, f"size has shape {size.shape}; give one number, or {dims}")
     room = as_capacity(_OP, "max_clusters", max_clusters)
     if room is not None and room > np.iinfo(np.int32).max:
         raise invalid(_OP, f"max_clusters is {room}, too many for int32 labels")

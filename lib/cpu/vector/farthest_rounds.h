@@ -29,12 +29,14 @@ class Rounds {
   // Goes on from `picks[0]`, while any point is apart from all the picks. Returns the count.
   int32_t pick(int32_t samples, int32_t* picks) {
     constexpr T kLeastDrop = T{1} / 256;
-    const int64_t wanted = tree_.size / (tree_.size > 1 << 17 ? 64 : 32);
+    const int64_t few = tree_.size / (tree_.size > 1 << 17 ? 64 : 32);
     int32_t count = 1, swept = 0;
     while (count < samples) {
       const Found found = sweep(picks + swept, count - swept);
       swept = count, first_sweep_ = false;
       if (found.farthest == 0) break;
+      // A round makes no more picks than it has points, and a sweep costs the same for fewer.
+      const int64_t wanted = std::max<int64_t>(few, count / 2);
       const bool crowded =
           found.count > 4 * wanted && plan_.drop > kLeastDrop && plan_.floor < found.farthest;
       const bool sampled = found.count && !crowded;
