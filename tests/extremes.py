@@ -86,6 +86,16 @@ def corrupted(rng, args):
     return tree.unflatten(leaves)
 
 
+def misshapen(args):
+    """Each way to cut one array of `args` short, or to change the width of its elements."""
+    leaves, tree = jax.tree.flatten(args)
+    for place, leaf in enumerate(leaves):
+        if is_key(leaf) or not leaf.ndim:
+            continue
+        for changed in leaf[:0], leaf[: len(leaf) // 2], leaf.astype(np.int8):
+            yield tree.unflatten([*leaves[:place], changed, *leaves[place + 1 :]])
+
+
 def with_garbage(rng, args):
     """Overwrites what an op must not read: rows that a mask or a graph marks as absent."""
     masks = []

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 import pytest
 from cases import CASES, arguments, every_case
-from extremes import Size, SkewedGenerator, corrupted, with_garbage
+from extremes import Size, SkewedGenerator, corrupted, misshapen, with_garbage
 from hypothesis import strategies
 from support import assert_matches, assert_same, ready
 
@@ -85,6 +85,17 @@ def test_sizes_of_zero_and_one_and_all_padding(case):
 def test_garbage_in_absent_slots_changes_nothing(case, rng):
     args = arguments(case)
     assert_same(case.op(*with_garbage(rng, args)), case.op(*args))
+
+
+@every_case
+def test_arrays_that_do_not_fit_together_leave_the_process_whole(case, long, rng):
+    """Whether one is refused, and by whom, depends on the op. A sanitizer sees a stray access."""
+    args = arguments(case)
+    expected, variants = ready(case.op(*args)), list(misshapen(args))
+    for place in rng.permutation(len(variants))[: None if long else 1]:
+        with contextlib.suppress(TypeError, ValueError, RuntimeError, IndexError):
+            ready(case.op(*variants[place]))
+    assert_same(case.op(*args), expected)
 
 
 @contextlib.contextmanager

@@ -37,6 +37,9 @@ FaultRecord* start_statuses(Executor& ex, const Call& call) {
   FaultRecord* records = ex.scratch<FaultRecord>(faults);
   int32_t* statuses = call.out<int32_t>("status").first.data;
   const Batched<const int32_t> given = call.in<int32_t>("status");
+  if (given.first.given && given.first.size != kStatusWords) {
+    throw BadArgument("an argument's status has the wrong shape; build it with its constructor");
+  }
   const int64_t items = call.items();
   ex.for_each(std::max<int64_t>(items, faults), [=] JG_HD(int64_t i) {
     if (i < faults) records[i] = {};
