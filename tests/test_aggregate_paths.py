@@ -30,7 +30,7 @@ def with_gradients(reduce, **options):
 def test_a_feature_does_not_depend_on_how_many_there_are(reduce, rng, x64):
     values, graph, weights = hubs(rng, 40)
     wide = jg.aggregate(values, graph, reduce=reduce, weights=weights)
-    for width in 1, 4, 8, 9:
+    for width in 1, 2, 3, 4, 5:
         narrow = jg.aggregate(values[:, :width], graph, reduce=reduce, weights=weights)
         assert_same(narrow, wide[:, :width])
 

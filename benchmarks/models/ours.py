@@ -41,11 +41,13 @@ def graphsage(
     capacities = jg.fit_capacities(map(trial, range(100, 116)), margin=0)
 
     def loss(layers: Any, blocks: Any, features: Any, labels: Any, mean: Any) -> Any:
-        hidden = jg.gather(features, blocks[0].node_ids)
+        # XLA copies a slice, and is slower at it than the gather of the seeds' own rows.
+        ids = blocks[0].node_ids
+        hidden, seed_rows = (jg.gather(features, i) for i in (ids, ids[: blocks[0].num_seeds]))
         for (own, neighbors, bias), block in zip(layers, blocks, strict=True):
-            both = jnp.hstack([hidden[: block.num_seeds], mean(hidden, block)])
+            both = jnp.hstack([seed_rows[: block.num_seeds], mean(hidden, block)])
             hidden = both @ jnp.vstack([own, neighbors]) + bias
-            hidden = hidden if block is blocks[-1] else jax.nn.relu(hidden)
+            hidden = seed_rows = hidden if block is blocks[-1] else jax.nn.relu(hidden)
         return -jnp.take_along_axis(jax.nn.log_softmax(hidden), labels[:, None], 1).mean()
 
     def fused_mean(hidden: Any, block: jg.Block) -> Any:

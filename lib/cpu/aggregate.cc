@@ -15,20 +15,19 @@ namespace {
 template <class T, int kWidth>
 JG_FLATTEN void scatter(const MessageEdges edges, const Messages<T> messages, T* __restrict sums,
                         T* __restrict tiles, uint32_t* __restrict counts) {
-  const int64_t width = kWidth ? kWidth : messages.width;
   const T* __restrict values = messages.row(0);
-  std::fill_n(sums, edges.to.size * width, 0);
+  std::fill_n(sums, edges.to.size * kWidth, 0);
   std::fill_n(counts, edges.to.size, 0);
   bool has_tiles = false;
   for (int64_t e = 0; e < edges.senders.size; ++e) {
     const int64_t sender = edges.senders[e], row = edges.receivers[e];
     if (!edges.real(sender, row)) continue;
     const T weight = messages.weights ? messages.weights[e] : T{1};
-    for (int64_t f = 0; f < width; ++f) {
-      sums[row * width + f] += weight * values[sender * width + f];
+    for (int64_t f = 0; f < kWidth; ++f) {
+      sums[row * kWidth + f] += weight * values[sender * kWidth + f];
     }
     if (++counts[row] % kTile == 0) [[unlikely]] {
-      for (int64_t i = row * width; i < (row + 1) * width; ++i) {
+      for (int64_t i = row * kWidth; i < (row + 1) * kWidth; ++i) {
         tiles[i] = (counts[row] == kTile ? 0 : tiles[i]) + std::exchange(sums[i], 0);
       }
       has_tiles = true;
@@ -36,7 +35,7 @@ JG_FLATTEN void scatter(const MessageEdges edges, const Messages<T> messages, T*
   }
   for (int64_t row = 0; has_tiles && row < edges.to.size; ++row) {
     if (counts[row] < kTile) continue;
-    for (int64_t i = row * width; i < (row + 1) * width; ++i) sums[i] = tiles[i] + sums[i];
+    for (int64_t i = row * kWidth; i < (row + 1) * kWidth; ++i) sums[i] = tiles[i] + sums[i];
   }
 }
 
@@ -44,21 +43,21 @@ JG_FLATTEN void scatter(const MessageEdges edges, const Messages<T> messages, T*
 
 template <class T>
 bool try_scatter(Executor& ex, const BatchEdges& batch, const ReductionJob<T>& job) {
-  // An item's pass is serial, so enough threads are faster at grouping after all.
-  constexpr int64_t kWidest = 8, kThreadsThatGroupingNeeds = 8;
-  const int64_t width = job.messages.width, rows = job.spans;
-  if (width > kWidest || ex.threads() > job.items * (kThreadsThatGroupingNeeds * 2 / (width + 2)) ||
-      job.out.winners || job.messages.gates.first.given || job.messages.format != Format::kFull ||
-      batch.per_item() > INT32_MAX) {
-    return false;
-  }
+  // An item's pass is serial and waits for memory, so it loses to many threads and on many rows.
+  constexpr int64_t kCachedBytes = 4 << 20;
   constexpr std::array passes{scatter<T, 0>, scatter<T, 1>, scatter<T, 2>, scatter<T, 3>,
                               scatter<T, 4>};
+  const int64_t width = job.messages.width, rows = job.spans;
+  const int64_t bytes = std::max(rows, batch.from.size) * width * sizeof(T);
+  if (width >= std::ssize(passes) || job.out.winners || job.messages.gates.first.given ||
+      batch.per_item() > INT32_MAX || bytes > kCachedBytes ||
+      ex.threads() > job.items * (width <= 1 ? 4 : 2)) {
+    return false;
+  }
   ex.for_each_task(job.items, 2 * batch.per_item() + rows, [&](Executor& own, int64_t item) {
     T* sums = job.out.values + item * rows * width;
     uint32_t* counts = own.scratch<uint32_t>(rows);
-    passes[width < std::ssize(passes) ? width : 0](batch[item], job.messages[item], sums,
-                                                   own.scratch<T>(rows * width), counts);
+    passes[width](batch[item], job.messages[item], sums, own.scratch<T>(rows * width), counts);
     for (int64_t row = 0; job.counts && row < rows; ++row) {
       const T count = job.counts[item * rows + row] = static_cast<T>(counts[row]);
       for (int64_t f = 0; f < width; ++f) sums[row * width + f] /= std::max<T>(count, 1);
