@@ -116,6 +116,18 @@ JG_INLINE void run_race(Row row, int64_t begin, int64_t end, const Bits& bits, c
   constexpr int kHeat = overlapped(16);
   const uint64_t place_mask = low_bits(bits_for(row.degree));
   for_each_batch(row.begin + begin, row.begin + end, weight, [&](int64_t p, int size, auto own) {
+    if (p - row.begin >= 12 * leaders.size) {
+      // This far into a row, few edges come near the leaders.
+      uint64_t bar = leaders.highest() | place_mask;
+      for (int j = 0; j < size; ++j) {
+        const Time time = Time::of(bits(p + j), own[j]);
+        if (time.at_least() > bar || own[j] == 0) [[likely]]
+          continue;
+        leaders.add((time.exactly() & ~place_mask) | (p + j - row.begin));
+        bar = leaders.highest() | place_mask;
+      }
+      return;
+    }
     for (int first = 0; first < size; first += kHeat) {
       // Each loop is free of branches on the data, so that its loads and divisions overlap.
       Time times[kHeat];

@@ -11,7 +11,7 @@
 
 namespace jg {
 
-JG_INLINE constexpr int weight_batch() { return by_device(256, 4); }
+JG_INLINE constexpr int weight_batch() { return by_device(128, 4); }
 
 // Calls `f(first, n, weights)` for each batch of the positions [begin, end), in order.
 template <class Weight, class F>

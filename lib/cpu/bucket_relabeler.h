@@ -96,27 +96,32 @@ class BucketRelabeler {
     uint32_t* answers = ex_.scratch<uint32_t>(items.size);  // By entry.
     uint32_t* firsts = ex_.scratch<uint32_t>(items.size);
     uint32_t* starts = ex_.scratch<uint32_t>(chunks * stride);
-    const auto chunk_end = [=](int64_t c) { return std::min((c + 1) * length, items.size); };
 
     ex_.for_each(
         chunks,
         [=](int64_t c) {
           // Ids out of range go last. The bucket and `id >> bits` together tell the id.
+          // `firsts` holds each item's bucket, and then its entry.
+          const int64_t begin = c * length, end = std::min(begin + length, items.size);
           uint32_t cursors[2048 + 1];
           std::fill_n(cursors, buckets + 1, 0);
-          items.visit(c * length, chunk_end(c), [&](int64_t i, Id id) {
+          items.visit(begin, end, [&](int64_t i, Id id) {
             const uint64_t bucket = (id + (static_cast<uint64_t>(id >> bits) * kGolden >> 53));
-            ++cursors[firsts[i] = in_range(id, num_ids) ? bucket & (buckets - 1) : buckets];
+            firsts[i] = in_range(id, num_ids) ? bucket & (buckets - 1) : buckets;
           });
-          uint32_t next = static_cast<uint32_t>(c * length);
+          for (int64_t i = begin; i < end; ++i) ++cursors[firsts[i]];
+          // Other cores have read these lines, and one sweep takes them back faster than a scatter.
+          std::fill(entries + begin, entries + end, Entry{});
+          uint32_t next = static_cast<uint32_t>(begin);
           for (int64_t b = 0; b <= buckets; ++b) {
             starts[c * stride + b] = next;
             next += std::exchange(cursors[b], next);
           }
-          items.visit(c * length, chunk_end(c), [&](int64_t i, Id id) {
-            entries[firsts[i] = cursors[firsts[i]]++] = {id, static_cast<uint32_t>(i)};
+          for (int64_t i = begin; i < end; ++i) firsts[i] = cursors[firsts[i]]++;
+          items.visit(begin, end, [&](int64_t i, Id id) {
+            entries[firsts[i]] = {id, static_cast<uint32_t>(i)};
           });
-          std::fill(answers + starts[c * stride + buckets], answers + chunk_end(c), kNoPlace);
+          std::fill(answers + starts[c * stride + buckets], answers + end, kNoPlace);
         },
         3 * length);
     ex_.for_each_task(buckets, 3 * items.size / buckets, [&](Executor& own, int64_t b) {

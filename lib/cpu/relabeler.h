@@ -56,26 +56,36 @@ class Relabeler {
 
   const int64_t* extend(Id* ids, Window window, Span<Id> listed, const int64_t* known) {
     if (buckets_) return buckets_->extend(ids, window, listed, known);
-    constexpr int kAhead = 24;
+    constexpr int kAhead = 32, kBatch = 64;
     ids += *window.begin;
     uint32_t* const stamps = stamps_;
-    const int64_t n = window.size.get(), num_ids = num_ids_;
+    const uint64_t num_ids = num_ids_;
+    const int64_t n = window.size.get();
     const uint32_t base = base_;
-    int64_t next = *known;
-    for (int64_t i = 0; i < n; ++i) {
-      if (i + kAhead < n) prefetch(stamps + std::min<uint64_t>(ids[i + kAhead], num_ids));
-      const Id id = ids[i];
-      if (!in_range(id, num_ids)) [[unlikely]] {
-        ids[i] = static_cast<Id>(listed.size);
-        continue;
+    uint32_t next = static_cast<uint32_t>(*known);
+    // Whether an id is new is unpredictable, so both cases do the same stores. The list is written
+    // in a loop of its own, for the reason given at `scatter`.
+    for (int64_t first = 0; first < n; first += kBatch) {
+      const int size = static_cast<int>(std::min<int64_t>(kBatch, n - first));
+      const int ahead = first + kBatch + kAhead <= n ? kAhead : 0;
+      Id* const own = ids + first;
+      uint32_t labels[kBatch], end = next;
+      for (int j = 0; j < size; ++j) {
+        prefetch(stamps + std::min<uint64_t>(own[j + ahead], num_ids));
+        if (!in_range(own[j], num_ids)) [[unlikely]] {
+          labels[j] = UINT32_MAX;
+          continue;
+        }
+        // A stale stamp wraps around to more than any label.
+        const uint32_t held = stamps[own[j]] - base;
+        stamps[own[j]] = base + (labels[j] = std::min(held, next));
+        next += held >= next;
       }
-      // Whether an id is new is unpredictable, so both cases do the same stores. A stale stamp
-      // wraps around to more than any label.
-      const uint32_t label = std::min(stamps[id] - base, static_cast<uint32_t>(next));
-      stamps[id] = base + label;
-      if (next < listed.size) listed[next] = id;
-      ids[i] = static_cast<Id>(std::min<int64_t>(label, listed.size));
-      next += label == next;
+      for (int j = 0; j < size; ++j) {
+        if (end < listed.size) listed[end] = own[j];
+        end += labels[j] == end;
+        own[j] = static_cast<Id>(std::min<int64_t>(labels[j], listed.size));
+      }
     }
     return &(*ex_.scratch<int64_t>(1) = next);
   }
