@@ -124,18 +124,24 @@ def _walk(key: Any, adjacency: Adjacency, more: Any, *, length: int, check: bool
         dict(operands, **more, key=key_words(op, key)),
         length=length,
         sorted=adjacency.sorted,
-        edge_id_type=edge_id_type(adjacency).name,
         check=check,
         **sizes,
     )
-    return Walks(out["nodes"], out["edge_ids"], out["count"], out["status"])
+    operands.update(positions=out["positions"], status=out["status"])
+    edges = _walked_edges(op, operands, dtype=edge_id_type(adjacency).name, check=check, **sizes)
+    return Walks(out["nodes"], edges["edge_ids"], out["count"], edges["status"])
 
 
 @Kernel
-def _random_walk(operands: Shapes, *, length: int, edge_id_type: str, **_: Any) -> Shapes:
-    dtype, (walks,) = operands["indices"].dtype, operands["starts"].shape
+def _random_walk(operands: Shapes, *, length: int, **_: Any) -> Shapes:
+    indices, (walks,) = operands["indices"], operands["starts"].shape
     return dict(
-        nodes=Shape((walks, length + 1), dtype),
-        edge_ids=Shape((walks, length), edge_id_type),
-        count=Shape((walks,), dtype),
+        nodes=Shape((walks, length + 1), indices.dtype),
+        positions=Shape((walks, length), operands["indptr"].dtype),
+        count=Shape((walks,), indices.dtype),
     )
+
+
+@Kernel
+def _walked_edges(operands: Shapes, *, dtype: str, **_: Any) -> Shapes:
+    return dict(edge_ids=Shape(operands["positions"].shape, dtype))

@@ -1,5 +1,7 @@
+import functools
 from typing import Any
 
+import jax
 import numpy as np
 from inputs import Calls
 from ours_tools import build, seeded
@@ -21,4 +23,9 @@ def walk(seeds: np.ndarray, length: int, p: float, q: float, **edges: Any) -> Ca
         degrees = np.bincount(edges["senders"], minlength=edges["num_nodes"])[seeds[0]]
         np.testing.assert_array_equal(walks.count, np.where(degrees, length + 1, 1))
 
-    return seeded(op, verify, seeds, build(**edges).outgoing())
+    adjacency = build(**edges).outgoing()
+    whole = jax.tree.map(np.array, op(jax.random.key(0), seeds[0], adjacency))
+    verify(whole)
+    # Only the nodes are timed, since not every peer returns edge ids.
+    same = functools.partial(np.testing.assert_array_equal, whole.nodes)
+    return seeded(lambda *args: op(*args).nodes, same, seeds, adjacency)

@@ -11,7 +11,7 @@ JG_INLINE bool choose_few(Random random, int64_t base, int64_t n, int64_t k, int
     uint64_t taken = 0;
     for (int64_t j = 0; j < k; ++j) {
       const int64_t last = n - k + j, drawn = random.below(j, last + 1);
-      const int64_t chosen = (taken >> drawn) & 1 ? last : drawn;
+      const int64_t chosen = drawn + ((last - drawn) & -(taken >> drawn & 1));  // No branch.
       taken |= uint64_t{1} << chosen;
       out[j] = base + chosen;
     }

@@ -59,7 +59,9 @@ class Relabeler {
     constexpr int kAhead = 32, kBatch = 64;
     ids += *window.begin;
     uint32_t* const stamps = stamps_;
-    const uint64_t num_ids = num_ids_;
+    const uintptr_t address = reinterpret_cast<uintptr_t>(stamps);
+    const int64_t num_ids = num_ids_;
+    const uint32_t room = static_cast<uint32_t>(std::min<int64_t>(listed.size, UINT32_MAX));
     const int64_t n = window.size.get();
     const uint32_t base = base_;
     uint32_t next = static_cast<uint32_t>(*known);
@@ -69,9 +71,10 @@ class Relabeler {
       const int size = static_cast<int>(std::min<int64_t>(kBatch, n - first));
       const int ahead = first + kBatch + kAhead <= n ? kAhead : 0;
       Id* const own = ids + first;
-      uint32_t labels[kBatch], end = next;
+      uint32_t labels[kBatch];
+      const uint32_t before = next;
       for (int j = 0; j < size; ++j) {
-        prefetch(stamps + std::min<uint64_t>(own[j + ahead], num_ids));
+        prefetch(reinterpret_cast<void*>(address + sizeof(uint32_t) * own[j + ahead]));
         if (!in_range(own[j], num_ids)) [[unlikely]] {
           labels[j] = UINT32_MAX;
           continue;
@@ -81,11 +84,10 @@ class Relabeler {
         stamps[own[j]] = base + (labels[j] = std::min(held, next));
         next += held >= next;
       }
-      for (int j = 0; j < size; ++j) {
-        if (end < listed.size) listed[end] = own[j];
-        end += labels[j] == end;
-        own[j] = static_cast<Id>(std::min<int64_t>(labels[j], listed.size));
-      }
+      Id fresh[kBatch + 1];
+      for (int j = 0; j < size; ++j) fresh[std::min<uint32_t>(labels[j] - before, kBatch)] = own[j];
+      for (int j = 0; j < size; ++j) own[j] = static_cast<Id>(std::min(labels[j], room));
+      if (before < room) std::copy_n(fresh, std::min(next, room) - before, listed.data + before);
     }
     return &(*ex_.scratch<int64_t>(1) = next);
   }

@@ -12,7 +12,20 @@ namespace jg {
 // largest is 1.
 struct Biases {
   double back, near, far;
+
+  // Most chances settle it with no search of the previous row.
+  JG_INLINE bool needs_search(double chance) const { return (chance < near) != (chance < far); }
 };
+
+// The part of a sorted row where `node` would stand if its neighbors were spread evenly.
+template <class Id>
+JG_INLINE Row likely_part(const Rows<Id>& rows, Row row, int64_t node) {
+  constexpr int64_t kPart = 32;
+  const float share = static_cast<float>(node) / static_cast<float>(rows.num_neighbors);
+  const auto middle = static_cast<int64_t>(std::clamp(share, 0.f, 1.f) * static_cast<float>(row.degree));
+  const int64_t size = row.degree < kPart ? row.degree : kPart;
+  return {row.begin + std::clamp<int64_t>(middle - kPart / 2, 0, row.degree - size), size};
+}
 
 template <class Id>
 struct BiasedStep {
@@ -22,13 +35,8 @@ struct BiasedStep {
   int64_t item, previous;
   Row row, previous_row;
 
-  JG_INLINE bool accepts(double drawn, int64_t node) const {
-    if (node != previous) {
-      // Most draws settle it with no search of the previous row.
-      if (drawn >= std::max(biases.near, biases.far)) return false;
-      if (drawn < std::min(biases.near, biases.far)) return true;
-    }
-    return drawn < bias(node);
+  JG_INLINE bool accepts(double chance, int64_t node) const {
+    return chance < (node == previous || biases.needs_search(chance) ? bias(node) : biases.far);
   }
 
   // By this many, the refusals have cost about as much as weighing will.
@@ -52,7 +60,11 @@ struct BiasedStep {
     return sorted && row.degree > 256 && row.degree / 8 > previous_row.degree;
   }
   JG_INLINE bool is_near(int64_t node) const {
-    return row_holds(weights.rows, previous_row, node, sorted);
+    const Id* nodes = weights.rows.indices.data;
+    const Row part = likely_part(weights.rows, previous_row, node);
+    const bool within = sorted && ((part.begin == previous_row.begin) | (nodes[part.begin] <= node)) &
+                        ((part.end() == previous_row.end()) | (node <= nodes[part.end() - 1]));
+    return row_holds(weights.rows, within ? part : previous_row, node, sorted);
   }
   JG_INLINE double bias(int64_t node) const {
     if (node == previous) return biases.back;

@@ -1,6 +1,7 @@
 // Random walks: uniform, weighted, with restarts, and node2vec's.
 //
 // Every load misses the cache, so a CPU thread takes many walks in turn, each one load further.
+// Edge ids are looked up by a second kernel, which XLA drops if only the nodes are used.
 
 #include "ops/edge_weights.h"
 #include "ops/loops.h"
@@ -11,6 +12,7 @@ namespace jg {
 namespace {
 
 constexpr int64_t kNone = -1;
+constexpr int kMostLanes = 64;
 
 // One float of either width, or the two words of a double.
 struct Parameter {
@@ -56,7 +58,8 @@ struct Walker {
   int64_t item, walk, steps;
   int64_t node, previous;
   Row row, previous_row;
-  int64_t position;  // Of the edge that is proposed, or that was last taken.
+  int64_t position;  // Of the edge that is proposed.
+  double chance;     // That decides on it.
   int64_t refusals;
 };
 
@@ -71,7 +74,7 @@ struct Walks {
   IdSpace start_ids;
   int64_t length;
   Id* nodes;
-  Ids edge_ids;
+  Ids positions;
   Id* counts;
 
   JG_INLINE const uint32_t* shares() const { return weights.thresholds.shares; }
@@ -82,7 +85,7 @@ struct Walks {
     counts[walk] = static_cast<Id>(visited);
     for (int64_t i = visited; i <= length; ++i) {
       path(walk)[i] = static_cast<Id>(rows.num_rows);
-      if (i) edge_ids.set(walk * length + i - 1, rows.num_edge_ids);
+      if (i) positions.set(walk * length + i - 1, kNone);
     }
   }
 
@@ -93,22 +96,20 @@ struct Walks {
     const IdSpace space{start_ids.size, start_ids.fault.of(item)};
     if (!space.real(node)) return finish(walk, 0), false;
     const Random stream = Random::from_key(keys[first_item + item]).fork(nth);
-    w = {stream, {}, item, walk, 0, node, kNone, {0, 0}, {0, 0}, kNone, 0};
+    w = {stream, {}, item, walk, 0, node, kNone, {0, 0}, {0, 0}, kNone, 0, 0};
     path(walk)[0] = static_cast<Id>(node);
-    prefetch(weights.rows.indptr.address(node));
     return true;
   }
 
-  // Records the edge that led here, and reads the row to leave by.
+  // Reads the row to leave by.
   JG_INLINE bool arrive(const Rules& rules, Walker& w) const {
     const Rows<Id>& rows = weights.rows;
-    if (w.steps) edge_ids.set(w.walk * length + w.steps - 1, rows.edge_id(w.position, w.item));
     w.previous_row = w.row;
     while (w.steps < length && (w.row = rows.row(w.node, w.item)).degree) {
       w.random = w.stream.fork(w.steps);
       if (rules.restart == 0 || w.random.unit(0) >= rules.restart) return true;
       if (shares() && !shares()[w.row.end() - 1]) break;
-      edge_ids.set(w.walk * length + w.steps, rows.num_edge_ids);
+      positions.set(w.walk * length + w.steps, kNone);
       w.node = path(w.walk)[++w.steps] = path(w.walk)[0];
       w.previous = kNone;
     }
@@ -116,10 +117,32 @@ struct Walks {
   }
 
   // With weights this is only where the search will begin.
-  JG_INLINE void propose(Walker& w) const {
+  JG_INLINE void propose(const Rules& rules, Walker& w) const {
     w.position = w.row.begin + w.random.below(2 * w.refusals + 1, w.row.degree);
-    if (shares()) prefetch(shares() + w.position);
-    prefetch(weights.rows.indices.data + w.position);
+    if (rules.biased) w.chance = w.random.unit(2 * w.refusals + 2);
+  }
+
+  // These prefetches miss the TLB too, so they overlap only in a loop of their own.
+  JG_INLINE void expect_proposals(const Walker* walkers, int begin, int end) const {
+    for (int i = begin; i < end; ++i) prefetch(weights.rows.indices.data + walkers[i].position);
+    for (int i = begin; shares() && i < end; ++i) prefetch(shares() + walkers[i].position);
+  }
+
+  JG_INLINE void expect_searches(const Rules& rules, const Walker* walkers, int n) const {
+    int searching[overlapped(kMostLanes)], count = 0;
+    for (int i = 0; i < n; ++i) {
+      searching[count] = i;
+      count += rules.biases.needs_search(walkers[i].chance);
+    }
+    const Id* indices = weights.rows.indices.data;
+    for (int j = 0; j < count; ++j) {
+      const Walker& w = walkers[searching[j]];
+      if (w.position == w.row.end()) continue;
+      const Row part = likely_part(weights.rows, w.previous_row, indices[w.position]);
+      prefetch(indices + part.begin);
+      prefetch(indices + part.begin + part.degree / 2);
+      prefetch(indices + part.end() - 1);
+    }
   }
 
   // Leaves the position at the row's end if no edge has weight.
@@ -144,36 +167,40 @@ struct Walks {
     const Rows<Id>& rows = weights.rows;
     if (w.position == w.row.end()) return finish(w.walk, w.steps + 1), false;
     int64_t node = rows.neighbor(w.position, w.item);
-    if (rules.biased && w.previous != kNone &&
-        !biased_step(rules, w).accepts(w.random.unit(2 * w.refusals + 2), node)) {
+    if (rules.biased && w.previous != kNone && !biased_step(rules, w).accepts(w.chance, node)) {
       if (++w.refusals < 8 || w.refusals < biased_step(rules, w).most_refusals()) return true;
       w.position = biased_step(rules, w).weigh(w.random.aside(), w.position);
       node = rows.neighbor(w.position, w.item);
     }
     if (node == rows.num_neighbors) return finish(w.walk, w.steps + 1), false;
+    positions.set(w.walk * length + w.steps, w.position);
     path(w.walk)[++w.steps] = static_cast<Id>(node);
     w.previous = w.node;
     w.node = node;
     w.refusals = 0;
-    prefetch(rows.indptr.address(node));
-    if (rows.edge_ids.given) prefetch(rows.edge_ids.address(w.position));
     return true;
   }
 
   JG_INLINE void run(const Rules rules, int64_t next, int64_t end) const {
-    constexpr int kLanes = overlapped(64);
+    constexpr int kLanes = overlapped(kMostLanes), kBurst = overlapped(16);
     Walker walkers[kLanes];
     for (int busy = 0; busy || next < end;) {
       while (busy < kLanes && next < end) busy += start(walkers[busy], next++);
-      for (int i = 0; i < busy; ++i) {
-        Walker& w = walkers[kLanes > 1 ? i : 0];  // A constant index keeps it in registers.
-        if (w.refusals || arrive(rules, w)) {
-          propose(w);
-        } else if (--busy > i) {
-          w = walkers[busy], --i;
+      for (int i = 0; kLanes > 1 && i < busy; ++i)
+        prefetch(weights.rows.indptr.address(walkers[i].node));
+      for (int first = 0; first < busy; first += kBurst) {  // A longer burst loses prefetches.
+        for (int i = first; i < std::min(first + kBurst, busy); ++i) {
+          Walker& w = walkers[kLanes > 1 ? i : 0];  // A constant index keeps it in registers.
+          if (w.refusals || arrive(rules, w)) {
+            propose(rules, w);
+          } else if (--busy > i) {
+            w = walkers[busy], --i;
+          }
         }
+        if (kLanes > 1) expect_proposals(walkers, first, std::min(first + kBurst, busy));
       }
       for (int i = 0; shares() && i < busy; ++i) search_thresholds(walkers[kLanes > 1 ? i : 0]);
+      if (kLanes > 1 && rules.biased && sorted) expect_searches(rules, walkers, busy);
       for (int i = 0; i < busy; ++i) {
         Walker& w = walkers[kLanes > 1 ? i : 0];
         if (!decide(rules, w) && --busy > i) w = walkers[busy], --i;
@@ -195,7 +222,7 @@ void walk_items(Executor& ex, Call& call, int64_t first, int64_t items) {
                         item.id_space("starts", rows.num_rows),
                         call.integer("length"),
                         nodes,
-                        item.out_ids("edge_ids"),
+                        item.out_ids("positions"),
                         counts};
   const Rules* rules = read_rules(ex, item, items);
   // The cost is understated, so that each range has enough walks to overlap.
@@ -205,21 +232,52 @@ void walk_items(Executor& ex, Call& call, int64_t first, int64_t items) {
       std::min<int64_t>(4 + 4 * walks.length, 200 + walks.length / 4));
 }
 
-// A batch that differs only in keys and starts is one loop, however few walks each item has.
 template <class Id>
-void random_walk(Executor& ex, Call& call) {
-  bool one_graph = true;
-  for (const Buffer& input : call.inputs()) {
-    if (input.name == "key" || input.name == "starts" || input.name == "status") continue;
-    one_graph &= call.in_ids(input.name).map.runs == 0;
-  }
-  if (one_graph) return walk_items<Id>(ex, call, 0, call.items());
-  const int64_t steps = call.dim("starts", 0) * (call.integer("length") + 1);
-  ex.for_each_task(call.items(), 500 + 4 * steps,
-                   [&](Executor& own, int64_t item) { walk_items<Id>(own, call, item, 1); });
+void look_up_items(Executor& ex, Call& call, int64_t first, int64_t items) {
+  Item item(call, first);
+  const Rows<Id> rows = read_rows<Id>(item);
+  const BatchedIds positions = call.in_ids("positions");
+  const Ids edge_ids = item.out_ids("edge_ids");
+  const int64_t steps = positions.first.size;
+  ex.for_each_range(
+      items * steps,
+      [=] JG_HD(int64_t begin, int64_t end) {
+        for (int64_t at = begin; at < end;) {
+          const int64_t own_item = at / steps, base = own_item * steps;
+          const Ids own = positions[first + own_item];
+          const int64_t stop = std::min(std::min(end, base + steps), at + 64);
+          for (int64_t i = at; rows.edge_ids.given && i < stop; ++i) {
+            prefetch(rows.edge_ids.address(own[i - base]));
+          }
+          for (; at < stop; ++at) {
+            const int64_t p = own[at - base];
+            const bool real = in_range(p, rows.indices.size);
+            edge_ids.set(at, real ? rows.edge_id(p, own_item) : rows.num_edge_ids);
+          }
+        }
+      },
+      6);
 }
 
-const Kernel kernel("random_walk", "indices", random_walk<int32_t>, random_walk<int64_t>);
+// A batch that differs only in its walks is one loop, however few of them each item has.
+template <void run(Executor&, Call&, int64_t, int64_t)>
+void by_graph(Executor& ex, Call& call) {
+  bool one_graph = true;
+  for (const Buffer& input : call.inputs()) {
+    const std::string_view name = input.name;
+    if (name == "key" || name == "starts" || name == "positions" || name == "status") continue;
+    one_graph &= call.in_ids(name).map.runs == 0;
+  }
+  if (one_graph) return run(ex, call, 0, call.items());
+  const int64_t steps = call.dim("positions", 0) * (call.dim("positions", 1) + 1);
+  ex.for_each_task(call.items(), 500 + 4 * steps,
+                   [&](Executor& own, int64_t item) { run(own, call, item, 1); });
+}
+
+const Kernel walk("random_walk", "indices", by_graph<walk_items<int32_t>>,
+                  by_graph<walk_items<int64_t>>);
+const Kernel look_up("walked_edges", "indices", by_graph<look_up_items<int32_t>>,
+                     by_graph<look_up_items<int64_t>>);
 
 }  // namespace
 }  // namespace jg
