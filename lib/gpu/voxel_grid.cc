@@ -20,8 +20,9 @@ struct VoxelTable {
   JG_INLINE uint32_t* enter(const Cloud<T>& cloud, uint32_t id) const {
     const int64_t dims = cloud.dims;
     const T* all = voxels + cloud.item * cloud.padding * dims;
-    const uint64_t hash = hash_voxel(all + id * dims, cloud.dims, uint64_t(cloud.segment) << 32);
-    for (uint64_t at = hash >> (64 - bits);; ++at) {
+    const uint32_t hash =
+        hash_voxel(all + id * dims, cloud.dims, static_cast<uint32_t>(mix64(cloud.segment)));
+    for (uint64_t at = hash >> (32 - bits);; ++at) {
       uint32_t* slot = slots + (cloud.item << bits) + (at & low_bits(bits));
       uint32_t held = atomic_load(slot);
       if (held == kNobody) held = compare_and_swap(slot, kNobody, id);
