@@ -2,6 +2,8 @@
 // once against each. A `cost` is roughly the nanoseconds that an item takes on a CPU core.
 #pragma once
 
+#include <atomic>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -37,6 +39,25 @@ class Executor {
     team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
       const F own = f;  // A local copy, which no store can alias, stays in registers.
       own(parts.begin(part), parts.begin(part + 1));
+    });
+  }
+
+  // The same, and the calling thread may call `follow(n)` between its ranges, once the first n
+  // items are done. A serial step that comes next can so begin early. A GPU never calls it.
+  template <class F, class Follow>
+  void for_each_range(Count count, const F& f, int64_t cost, const Follow& follow) {
+    const Split parts = split(count.get(), cost);
+    const auto caller = std::this_thread::get_id();
+    std::vector<std::atomic<bool>> done(parts.count);
+    int64_t followed = 0;
+    team_.run(parts.count, [&](int64_t part) {
+      [&]() JG_FLATTEN {
+        const F own = f;
+        own(parts.begin(part), parts.begin(part + 1));
+      }();
+      done[part] = true;
+      if (std::this_thread::get_id() != caller) return;
+      while (followed < parts.count && done[followed]) follow(parts.begin(++followed));
     });
   }
 

@@ -33,12 +33,12 @@ struct StampTable {
 };
 
 // Has the methods of HashRelabeler, and gives way to buckets where the id space is too large for a
-// table, or where there are threads enough to repay their threefold work.
+// table, or where there are threads enough to repay their fivefold work.
 template <class Id>
 class Relabeler {
  public:
   Relabeler(Executor& ex, int64_t num_ids, int64_t most) : ex_(ex), num_ids_(num_ids) {
-    const bool parallel = ex.threads() >= 6 && most >= 1 << 17;
+    const bool parallel = ex.threads() >= 10 && most >= 1 << 17;
     if (num_ids > StampTable::kMostIds || most > INT32_MAX || parallel) {
       buckets_ = std::make_unique<BucketRelabeler<Id>>(ex, num_ids, most);
     } else {
@@ -56,15 +56,27 @@ class Relabeler {
 
   const int64_t* extend(Id* ids, Window window, Span<Id> listed, const int64_t* known) {
     if (buckets_) return buckets_->extend(ids, window, listed, known);
+    begin_early(ids + *window.begin, window.size.get(), listed, known);
+    swept_ = 0;
+    return &(*ex_.scratch<int64_t>(1) = next_);
+  }
+
+  void begin_early(Id* ids, int64_t n, Span<Id> listed, const int64_t* known) {
+    if (buckets_) return;
+    if (swept_ == 0) next_ = static_cast<uint32_t>(*known);
+    next_ = sweep(ids + swept_, n - swept_, listed, next_);
+    swept_ = n;
+  }
+
+ private:
+  // Returns the next label.
+  uint32_t sweep(Id* ids, int64_t n, Span<Id> listed, uint32_t next) const {
     constexpr int kAhead = 32, kBatch = 64;
-    ids += *window.begin;
     uint32_t* const stamps = stamps_;
     const uintptr_t address = reinterpret_cast<uintptr_t>(stamps);
     const int64_t num_ids = num_ids_;
     const uint32_t room = static_cast<uint32_t>(std::min<int64_t>(listed.size, UINT32_MAX));
-    const int64_t n = window.size.get();
     const uint32_t base = base_;
-    uint32_t next = static_cast<uint32_t>(*known);
     // Whether an id is new is unpredictable, so both cases do the same stores. The list is written
     // in a loop of its own, for the reason given at `scatter`.
     for (int64_t first = 0; first < n; first += kBatch) {
@@ -89,16 +101,16 @@ class Relabeler {
       for (int j = 0; j < size; ++j) own[j] = static_cast<Id>(std::min(labels[j], room));
       if (before < room) std::copy_n(fresh, std::min(next, room) - before, listed.data + before);
     }
-    return &(*ex_.scratch<int64_t>(1) = next);
+    return next;
   }
 
- private:
   Executor& ex_;
   int64_t num_ids_;
   std::unique_ptr<BucketRelabeler<Id>> buckets_;
   Lease<StampTable> table_;
   uint32_t* stamps_ = nullptr;
-  uint32_t base_ = 0;
+  uint32_t base_ = 0, next_ = 0;
+  int64_t swept_ = 0;
 };
 
 }  // namespace jg

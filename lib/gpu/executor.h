@@ -37,6 +37,11 @@ class Executor {
     for_each(count, [=] JG_HD(int64_t i) { f(i, i + 1); });
   }
 
+  template <class F, class Follow>
+  void for_each_range(Count count, F f, int64_t, const Follow&) {
+    for_each_range(count, f);
+  }
+
   // Each block sums its share of the items, and then scans it from the sum of the earlier shares.
   template <class Weight, class Emit, class Finish>
   void scan(Count count, Weight weight, Emit emit, Finish finish, int64_t = 1) {

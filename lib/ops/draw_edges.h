@@ -86,10 +86,10 @@ void count_in_rows(Executor& ex, const Picker& picker, Window frontier, const Ro
 }
 
 // Draws edges for the `frontier` slots of `nodes`, and appends them behind `before`, with their
-// neighbors' original ids.
-template <class Id, class Picker>
+// neighbors' original ids. `follow(neighbors, n)` may be told early that the first n are there.
+template <class Id, class Picker, class Follow>
 Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window frontier, Picker picker,
-               const SampledEdges<Id>& out, const EdgeTally* before) {
+               const SampledEdges<Id>& out, const EdgeTally* before, const Follow& follow) {
   const int64_t seeds = frontier.size.bound, room = out.capacity.size;
   const bool bounded = picker.most >= 0 && (seeds == 0 || picker.most <= room / seeds);
   const int64_t bound = bounded ? seeds * picker.most : room;
@@ -161,7 +161,10 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
           }
         }
       },
-      cost);
+      cost,
+      [&](int64_t done) {
+        if (!spread) follow(out.neighbors + before->written, starts[done]);
+      });
   if (spread) {
     for_each_in_segments(ex, starts, frontier.size, hop.edges.size,
                          [=] JG_HD(int64_t i, int64_t j, int64_t e) {

@@ -104,6 +104,9 @@ class HashRelabeler {
     return total;
   }
 
+  // May begin on the first `n` ids of the coming `extend`, whose window starts at `ids`.
+  void begin_early(Id*, int64_t, Span<Id>, const int64_t*) {}
+
   using Label = typename IdTable<Id>::Label;
 
   // nvcc allows no device lambda in a constructor.

@@ -22,7 +22,8 @@ template <class Id>
 JG_INLINE Row likely_part(const Rows<Id>& rows, Row row, int64_t node) {
   constexpr int64_t kPart = 32;
   const float share = static_cast<float>(node) / static_cast<float>(rows.num_neighbors);
-  const auto middle = static_cast<int64_t>(std::clamp(share, 0.f, 1.f) * static_cast<float>(row.degree));
+  const auto middle =
+      static_cast<int64_t>(std::clamp(share, 0.f, 1.f) * static_cast<float>(row.degree));
   const int64_t size = row.degree < kPart ? row.degree : kPart;
   return {row.begin + std::clamp<int64_t>(middle - kPart / 2, 0, row.degree - size), size};
 }
@@ -62,8 +63,9 @@ struct BiasedStep {
   JG_INLINE bool is_near(int64_t node) const {
     const Id* nodes = weights.rows.indices.data;
     const Row part = likely_part(weights.rows, previous_row, node);
-    const bool within = sorted && ((part.begin == previous_row.begin) | (nodes[part.begin] <= node)) &
-                        ((part.end() == previous_row.end()) | (node <= nodes[part.end() - 1]));
+    const bool within =
+        sorted && ((part.begin == previous_row.begin) | (nodes[part.begin] <= node)) &
+                      ((part.end() == previous_row.end()) | (node <= nodes[part.end() - 1]));
     return row_holds(weights.rows, within ? part : previous_row, node, sorted);
   }
   JG_INLINE double bias(int64_t node) const {

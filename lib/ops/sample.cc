@@ -105,9 +105,12 @@ template <class Id>
 void take_hop(Executor& ex, Relation<Id>& relation, bool sort) {
   SelectivePicker<Id>& picker = relation.picker;
   const SampledNodes<Id>& seeds = *relation.seeds;
+  const auto follow = [&](Id* neighbors, int64_t n) {
+    relation.neighbors->begin_early(neighbors, n);
+  };
   const auto draw = [&](const auto& chosen) {
     return draw_edges(ex, picker.weights.rows, seeds.ids.data, seeds.frontier, chosen,
-                      relation.edges, relation.hop.tally);
+                      relation.edges, relation.hop.tally, follow);
   };
   relation.hop = picker.is_uniform() ? draw(picker.uniform()) : draw(picker);
   relation.neighbors->add(ex, relation.edges, relation.hop.edges, seeds.owners.data);

@@ -72,6 +72,10 @@ struct SampledNodes {
     by_pair->pin(listed, frontier.size);
   }
 
+  void begin_early(Id* neighbors, int64_t n) {
+    if (by_id) by_id->begin_early(neighbors, n, ids, known);
+  }
+
   // Replaces the neighbors of the edges in `added` by their slots, and lists the new ones.
   void add(Executor& ex, const SampledEdges<Id>& edges, Window added, const Id* seed_owners) {
     hop_bound += added.size.bound;
