@@ -33,12 +33,12 @@ struct StampTable {
 };
 
 // Has the methods of HashRelabeler, and gives way to buckets where the id space is too large for a
-// table, or where there are threads enough to repay their threefold work.
+// table, or where there are threads enough to repay their fivefold work.
 template <class Id>
 class Relabeler {
  public:
   Relabeler(Executor& ex, int64_t num_ids, int64_t most) : ex_(ex), num_ids_(num_ids) {
-    const bool parallel = ex.threads() >= 6 && most >= 1 << 17;
+    const bool parallel = ex.threads() >= 10 && most >= 1 << 17;
     if (num_ids > StampTable::kMostIds || most > INT32_MAX || parallel) {
       buckets_ = std::make_unique<BucketRelabeler<Id>>(ex, num_ids, most);
     } else {
@@ -56,37 +56,61 @@ class Relabeler {
 
   const int64_t* extend(Id* ids, Window window, Span<Id> listed, const int64_t* known) {
     if (buckets_) return buckets_->extend(ids, window, listed, known);
-    constexpr int kAhead = 24;
-    ids += *window.begin;
-    uint32_t* const stamps = stamps_;
-    const int64_t n = window.size.get(), num_ids = num_ids_;
-    const uint32_t base = base_;
-    int64_t next = *known;
-    for (int64_t i = 0; i < n; ++i) {
-      if (i + kAhead < n) prefetch(stamps + std::min<uint64_t>(ids[i + kAhead], num_ids));
-      const Id id = ids[i];
-      if (!in_range(id, num_ids)) [[unlikely]] {
-        ids[i] = static_cast<Id>(listed.size);
-        continue;
-      }
-      // Whether an id is new is unpredictable, so both cases do the same stores. A stale stamp
-      // wraps around to more than any label.
-      const uint32_t label = std::min(stamps[id] - base, static_cast<uint32_t>(next));
-      stamps[id] = base + label;
-      if (next < listed.size) listed[next] = id;
-      ids[i] = static_cast<Id>(std::min<int64_t>(label, listed.size));
-      next += label == next;
-    }
-    return &(*ex_.scratch<int64_t>(1) = next);
+    begin_early(ids + *window.begin, window.size.get(), listed, known);
+    swept_ = 0;
+    return &(*ex_.scratch<int64_t>(1) = next_);
+  }
+
+  void begin_early(Id* ids, int64_t n, Span<Id> listed, const int64_t* known) {
+    if (buckets_) return;
+    if (swept_ == 0) next_ = static_cast<uint32_t>(*known);
+    next_ = sweep(ids + swept_, n - swept_, listed, next_);
+    swept_ = n;
   }
 
  private:
+  // Returns the next label.
+  uint32_t sweep(Id* ids, int64_t n, Span<Id> listed, uint32_t next) const {
+    constexpr int kAhead = 32, kBatch = 64;
+    uint32_t* const stamps = stamps_;
+    const uintptr_t address = reinterpret_cast<uintptr_t>(stamps);
+    const int64_t num_ids = num_ids_;
+    const uint32_t room = static_cast<uint32_t>(std::min<int64_t>(listed.size, UINT32_MAX));
+    const uint32_t base = base_;
+    // Whether an id is new is unpredictable, so both cases do the same stores. The list is written
+    // in a loop of its own, for the reason given at `scatter`.
+    for (int64_t first = 0; first < n; first += kBatch) {
+      const int size = static_cast<int>(std::min<int64_t>(kBatch, n - first));
+      const int ahead = first + kBatch + kAhead <= n ? kAhead : 0;
+      Id* const own = ids + first;
+      uint32_t labels[kBatch];
+      const uint32_t before = next;
+      for (int j = 0; j < size; ++j) {
+        prefetch(reinterpret_cast<void*>(address + sizeof(uint32_t) * own[j + ahead]));
+        if (!in_range(own[j], num_ids)) [[unlikely]] {
+          labels[j] = UINT32_MAX;
+          continue;
+        }
+        // A stale stamp wraps around to more than any label.
+        const uint32_t held = stamps[own[j]] - base;
+        stamps[own[j]] = base + (labels[j] = std::min(held, next));
+        next += held >= next;
+      }
+      Id fresh[kBatch + 1];
+      for (int j = 0; j < size; ++j) fresh[std::min<uint32_t>(labels[j] - before, kBatch)] = own[j];
+      for (int j = 0; j < size; ++j) own[j] = static_cast<Id>(std::min(labels[j], room));
+      if (before < room) std::copy_n(fresh, std::min(next, room) - before, listed.data + before);
+    }
+    return next;
+  }
+
   Executor& ex_;
   int64_t num_ids_;
   std::unique_ptr<BucketRelabeler<Id>> buckets_;
   Lease<StampTable> table_;
   uint32_t* stamps_ = nullptr;
-  uint32_t base_ = 0;
+  uint32_t base_ = 0, next_ = 0;
+  int64_t swept_ = 0;
 };
 
 }  // namespace jg
