@@ -38,6 +38,8 @@ from jaxgraph._subgraphs import edge_subgraph, subgraph
 from jaxgraph._voxel_grid import voxel_grid
 from jaxgraph._walks import Walks, random_walk
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Adjacency",
     "Block",

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 
 from jaxgraph._arguments import ArrayLike, as_floats, as_values, invalid, wrong_type
 from jaxgraph._blocks import Block
-from jaxgraph._coarsening import Clusters
+from jaxgraph._coarsening import Clusters, require_clusters
 from jaxgraph._graph import Graph, node_slots
 from jaxgraph._linear_kernels import positions, readable
 from jaxgraph._messages import Reduction, reduce_floats, reduce_integers
@@ -88,8 +88,7 @@ def pool(
       `[max_clusters, ...]`, and 0 for a label that is not in use.
     """
     op = "pool"
-    if not isinstance(clusters, Clusters):
-        raise wrong_type(op, f"clusters must be a Clusters, not {type(clusters).__name__}")
+    require_clusters(op, clusters)
     values = _as_rows(op, values, clusters.labels.shape[:-1], clusters.labels.shape[-1])
     return _pool(values, clusters, reduce=_as_reduce(op, reduce), check=check)
 

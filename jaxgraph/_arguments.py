@@ -167,6 +167,11 @@ def as_mask(op: str, name: str, values: ArrayLike | None, shape: tuple[int, ...]
     return mask if mask.dtype == bool else mask != 0
 
 
+def require_key(op: str, key: Any, optional: bool = False) -> None:
+    if not isinstance(key, jax.Array | np.ndarray) and not (optional and key is None):
+        raise wrong_type(op, f"key is {key!r}; pass jax.random.key(seed)")
+
+
 def key_words(op: str, key: Any) -> Any:
     """The uint32 words of one typed or raw key. Call it under jit, where it is free."""
     if key is None:

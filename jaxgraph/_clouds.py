@@ -37,12 +37,16 @@ def as_clouds(
     sizes: ArrayLike | None,
     names: tuple[str, str, str] = ("points", "mask", "sizes"),
 ) -> Clouds:
-    points = as_floats(op, names[0], points)
+    try:
+        points = as_floats(op, names[0], points)
+    except ValueError as error:
+        remedy = f"concatenate the clouds, and give their lengths as {names[2]}"
+        raise invalid(op, f"{names[0]} is ragged; {remedy}") from error
     if points.ndim < 2 or points.shape[-1] == 0:
         raise invalid(
             op,
             f"{names[0]} has shape {points.shape}; it must be [..., N, D] with D at least 1 "
-            f"(for numbers on a line, use {names[0]}[:, None])",
+            f"(use {names[0]}[None] for one point, or {names[0]}[:, None] for numbers on a line)",
         )
     if points.shape[-2] > 2**31 - 2**16:
         raise invalid(op, f"{names[0]} has {points.shape[-2]} rows, too many for int32 ids")

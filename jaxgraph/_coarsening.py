@@ -5,16 +5,21 @@ import functools
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 
 from jaxgraph._arguments import (
     ArrayLike,
     as_capacity,
+    as_ids,
+    as_size,
     as_weights,
     invalid,
     key_words,
     require_fit,
+    require_key,
     wrong_type,
 )
+from jaxgraph._gather import checked_ids
 from jaxgraph._graph import Graph, as_graph, edge_operands
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._results import Merged
@@ -37,6 +42,21 @@ class Clusters(Checked):
     members: jax.Array
     status: jax.Array
 
+    @staticmethod
+    def from_labels(labels: ArrayLike, max_clusters: int, *, check: bool = True) -> "Clusters":
+        """Wraps a grouping of your own, such as k-means' or METIS's, for `pool` and `coarsen`.
+
+        Args:
+          labels: `[N]`, in `[0, max_clusters)`, or `max_clusters` for none. They are kept as given.
+          max_clusters: the size of their id space.
+          check: whether any other label raises, or counts as none and gives a false `ok`.
+        """
+        op = "Clusters.from_labels"
+        labels, size = as_ids(op, "labels", labels), as_size(op, "max_clusters", max_clusters)
+        require_fit(op, "max_clusters", size, labels.dtype)
+        require_fit(op, "the number of labels", len(labels), labels.dtype)
+        return _from_labels(labels, size=size, check=check)
+
     @property
     def max_clusters(self) -> int:
         return self.members.shape[-1]
@@ -45,6 +65,12 @@ class Clusters(Checked):
     def mask(self) -> jax.Array:
         """`[max_clusters]`, true for the labels in use."""
         return self.members < self.labels.shape[-1]
+
+
+def require_clusters(op: str, clusters: Any) -> None:
+    if not isinstance(clusters, Clusters):
+        kind = type(clusters).__name__
+        raise wrong_type(op, f"clusters must be a Clusters, not {kind}; use Clusters.from_labels")
 
 
 def neighbor_matching(
@@ -73,6 +99,7 @@ def neighbor_matching(
     """
     op = "neighbor_matching"
     graph = as_graph(op, graph, bipartite=False)
+    require_key(op, key, optional=True)
     if max_clusters is not None and not relabel:
         raise invalid(op, "max_clusters needs relabel=True, since node ids do not fit below it")
     return _match(
@@ -107,8 +134,7 @@ def coarsen(
     """
     op = "coarsen"
     graph = as_graph(op, graph, bipartite=False)
-    if not isinstance(clusters, Clusters):
-        raise wrong_type(op, f"clusters must be a Clusters, not {type(clusters).__name__}")
+    require_clusters(op, clusters)
     if clusters.labels.shape != (graph.max_nodes,):
         raise invalid(
             op,
@@ -119,6 +145,14 @@ def coarsen(
     if max_edges is None:
         max_edges = min(graph.max_edges, clusters.max_clusters**2)
     return _coarsen(graph, clusters, loop=loop, max_edges=max_edges, check=check)
+
+
+@functools.partial(jax.jit, static_argnames=("size", "check"))
+def _from_labels(labels: Any, *, size: int, check: bool) -> Clusters:
+    labels, status = checked_ids("Clusters.from_labels", "labels", labels, size, check)
+    ids = jnp.arange(len(labels), dtype=labels.dtype)
+    members = jnp.full(size, len(labels), labels.dtype).at[labels].min(ids, mode="drop")
+    return Clusters(labels, (members < len(labels)).sum(dtype=labels.dtype), members, status)
 
 
 @functools.partial(jax.jit, static_argnames=("relabel", "max_clusters", "check"))

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from jaxgraph._arguments import ArrayLike, as_ids, as_size, invalid, key_words
+from jaxgraph._arguments import ArrayLike, as_ids, as_size, invalid, key_words, require_key
 from jaxgraph._clouds import Clouds, as_clouds
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._results import Selection
@@ -41,6 +41,7 @@ def farthest_point_sample(
       `indices` of shape `[..., num_samples]`, or `[..., B, num_samples]` with `sizes`, padded with
       N. A cloud that runs out of points has a smaller `count`; no index repeats.
     """
+    require_key(_OP, key, optional=True)
     clouds = as_clouds(_OP, points, mask, sizes)
     num_samples, available = as_size(_OP, "num_samples", num_samples), clouds.points.shape[-2]
     if num_samples > available:

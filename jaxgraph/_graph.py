@@ -85,10 +85,12 @@ class Graph(Checked):
 
     @property
     def max_nodes(self) -> Any:
+        """The number of node slots, and the padding of node ids. A Python int."""
         return jax.tree.map(lambda mask: mask.shape[-1], self.node_mask)
 
     @property
     def max_edges(self) -> int:
+        """The number of edge slots, and the padding of edge ids. A Python int."""
         return self.senders.shape[-1]
 
     @property
@@ -98,10 +100,12 @@ class Graph(Checked):
 
     @property
     def num_nodes(self) -> Any:
+        """How many nodes exist, as an array."""
         return jax.tree.map(lambda mask: mask.sum(-1, dtype=self.senders.dtype), self.node_mask)
 
     @property
     def num_edges(self) -> jax.Array:
+        """How many edges exist, as an array."""
         return self.edge_mask.sum(-1, dtype=self.senders.dtype)
 
     @property

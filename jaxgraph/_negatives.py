@@ -6,7 +6,14 @@ from typing import Any
 import jax
 
 from jaxgraph._adjacency import Adjacency, as_adjacency, row_operands
-from jaxgraph._arguments import ArrayLike, as_ids, as_size, key_words, require_fit, wrong_type
+from jaxgraph._arguments import (
+    ArrayLike,
+    as_ids,
+    as_size,
+    key_words,
+    require_fit,
+    require_key,
+)
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._results import Selection
 
@@ -36,8 +43,7 @@ def sample_negatives(
         as_ids(op, "nodes", nodes),
         as_size(op, "k", k),
     )
-    if key is None:
-        raise wrong_type(op, "key is None; pass jax.random.key(seed)")
+    require_key(op, key)
     require_fit(op, "k", k, adjacency.indices.dtype)
     return _negatives(key, adjacency, nodes, k=k, check=check)
 

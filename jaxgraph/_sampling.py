@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgraph._adjacency import Adjacency, as_adjacency
-from jaxgraph._arguments import ArrayLike, as_ids, as_weights, invalid, wrong_type
+from jaxgraph._arguments import ArrayLike, as_ids, as_weights, invalid, require_key, wrong_type
 from jaxgraph._blocks import AnyBlock, Relation
 from jaxgraph._row_indexes import (
     TemporalAdjacency,
@@ -168,8 +168,7 @@ class _Request(NamedTuple):
         times: Any,
     ) -> "_Request":
         op = options.op
-        if key is None:
-            raise wrong_type(op, "key is None; pass jax.random.key(seed)")
+        require_key(op, key)
         schema, sources = _as_sources(op, adjacency, weights, exclude)
         if seeds is None:
             raise wrong_type(op, "seeds is None; pass node ids")

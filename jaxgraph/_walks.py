@@ -18,6 +18,7 @@ from jaxgraph._arguments import (
     invalid,
     key_words,
     require_fit,
+    require_key,
     wrong_type,
 )
 from jaxgraph._primitive import Kernel, Shape, Shapes
@@ -75,8 +76,7 @@ def random_walk(
       check: whether a bad id, weight or parameter raises, or gives a false `ok`.
     """
     op = "random_walk"
-    if key is None:
-        raise wrong_type(op, "key is None; pass jax.random.key(seed)")
+    require_key(op, key)
     if weights is not None:
         if isinstance(adjacency, WeightedAdjacency):
             raise invalid(op, "the adjacency has its own weights; leave weights= out")

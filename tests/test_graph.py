@@ -154,6 +154,9 @@ def test_gather():
         (lambda: from_csr([0, 0], [], direction="up"), "'in' or 'out'"),
         (lambda: from_csr([0, 0], [], num_nodes=(1, 4)), "indptr has 1 rows"),
         (lambda: jg.to_simple(from_edges([0], [0], 1).incoming()), "to_graph"),
+        (lambda: jg.coarsen(from_edges([0], [0], 1), [0]), "Clusters.from_labels"),
+        (lambda: jg.neighbor_matching(from_edges([0], [0], 1), key=7), "jax.random.key"),
+        (lambda: jg.farthest_point_sample([np.eye(3), np.eye(3)[:2]], 1), "lengths as sizes"),
     ],
 )
 def test_bad_arguments(call, message):

@@ -70,6 +70,16 @@ CASES = [
     matching("weights", lambda match, graph, weights, key: match(graph, weights)),
     matching("key", lambda match, graph, weights, key: match(graph, key=key)),
     matching("both", lambda match, graph, weights, key: match(graph, weights, key=key)),
+    Case(
+        "Clusters.from_labels",
+        lambda rng, scale: (random_ids(rng, 9, 12 * scale),),
+        lambda labels: jg.Clusters.from_labels(labels, 9),
+        lambda labels: {
+            "labels": labels,
+            "members": [[*labels.tolist(), label].index(label) for label in range(9)],
+            "count": len(set(labels.tolist()) - {9}),
+        },
+    ),
     Case("coarsen", clustered, jg.coarsen, coarsening.coarsen),
     Case(
         "coarsen loop",
