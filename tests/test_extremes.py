@@ -142,7 +142,8 @@ def test_corrupt_arrays_raise_or_clear_ok(case, x64, long, rng):
             if not error:
                 assert_same(lenient, result)
             elif parts := results_in(lenient):
-                assert not all(np.all(part.ok) for part in parts), error
+                # A GraphsTuple is bare arrays, and has no `ok` to pass on.
+                assert "to_jraph" in error or not all(np.all(part.ok) for part in parts), error
                 for part in parts:
                     assert_well_formed(part)
         # Scratch that outlives a call is clean after errors.
