@@ -29,7 +29,7 @@ def line(*values):
         pytest.param(3300, 5, 450, "float32", marks=pytest.mark.cpu_only),
         (2100, 4, 70, "float32"),
         (2500, 16, 9, "float64"),
-        pytest.param(3400, 9, 70, "float32", marks=pytest.mark.cpu_only),
+        pytest.param(5300, 9, 70, "float32", marks=pytest.mark.cpu_only),
         (1100, 19, 64, "float32"),
         (130, 35, 20, "float64"),
         (63, 2, 70, "float32"),

@@ -73,9 +73,9 @@ class ScreenedSearch {
   }
 
  private:
-  static constexpr int kBlock = 24, kTileQueries = 6, kTileVectors = JG_VECTOR_BYTES == 64 ? 4 : 2;
+  static constexpr int kBlock = 12, kTileQueries = 6, kTileVectors = JG_VECTOR_BYTES == 64 ? 4 : 2;
   static constexpr int kPanel = kTileVectors * kLanes<float>;
-  static constexpr int kRowSize = 1024, kRowStride = kRowSize + 16;
+  static constexpr int kRowSize = 2048, kRowStride = kRowSize + 16;
   static constexpr float kLength = 32000;  // Of a point in integers.
   static constexpr float kLeastNorm = 1e-30f, kMostNorm = 1e36f;
   // Beyond the relative error, zeros for a short point lose at most this.
