@@ -13,6 +13,8 @@
 //   int64_t cost(stage)                         nanoseconds for a seed
 #pragma once
 
+#include <functional>
+
 #include "core/graph.h"
 #include "ops/hash_relabeler.h"
 #include "ops/loops.h"
@@ -38,6 +40,9 @@ struct Hop {
   Window edges;
   const int64_t* starts;  // Where each seed's edges begin in the window, and where the last end.
 };
+
+template <class Id>
+using Follow = std::type_identity_t<std::function<void(Id*, int64_t)>>;
 
 enum class Stage { kNarrow, kCount, kPick };
 
@@ -87,9 +92,9 @@ void count_in_rows(Executor& ex, const Picker& picker, Window frontier, const Ro
 
 // Draws edges for the `frontier` slots of `nodes`, and appends them behind `before`, with their
 // neighbors' original ids. `follow(neighbors, n)` may be told early that the first n are there.
-template <class Id, class Picker, class Follow>
+template <class Id, class Picker>
 Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window frontier, Picker picker,
-               const SampledEdges<Id>& out, const EdgeTally* before, const Follow& follow) {
+               const SampledEdges<Id>& out, const EdgeTally* before, const Follow<Id>& follow) {
   const int64_t seeds = frontier.size.bound, room = out.capacity.size;
   const bool bounded = picker.most >= 0 && (seeds == 0 || picker.most <= room / seeds);
   const int64_t bound = bounded ? seeds * picker.most : room;

@@ -21,6 +21,8 @@ void index_by_time(Executor& ex, Item& item) {
 
   // What is no edge, or has no time, gets the largest integer or a NaN: it is before nothing.
   const int64_t never = given.words.wide ? INT64_MAX : INT32_MAX;
+  const int64_t node_slots = rows.num_neighbors;
+  const KeyedEntries::Entry padding{node_slots, edge_slots, never};
   ex.for_each_range(
       entries.bound,
       [=] JG_HD(int64_t begin, int64_t end) {
@@ -32,8 +34,7 @@ void index_by_time(Executor& ex, Item& item) {
           if (real && !timed) not_a_number.report_real(given[e]);
           out.write(p, {rows.neighbor(p), e, timed ? given.words[e] : never});
         }
-        for (int64_t p = used; p < end; ++p)
-          out.write(p, {rows.num_neighbors, rows.num_edge_ids, never});
+        for (int64_t p = used; p < end; ++p) out.write(p, padding);
       },
       8);
   int64_t* sound_rows = ex.scratch<int64_t>(1);

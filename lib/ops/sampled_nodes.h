@@ -92,9 +92,9 @@ struct SampledNodes {
       const int64_t pair = key.pack(seed_owners[edges.seeds[e]], neighbor);
       labels[i] = neighbor == padding ? -1 : pair;
     });
-    const int64_t *before = known, *listed = pairs;
-    const int64_t* after =
-        by_pair->extend(labels, {&origin->zero, added.size}, {pairs, ids.size, true}, before);
+    const int64_t *before = known, *listed = pairs, room = ids.size;
+    const int64_t* after = by_pair->extend(labels, {&origin->zero, added.size},
+                                           Span<int64_t>{pairs, room, true}, before);
     ex.for_each(added.size, [=] JG_HD(int64_t i) {
       edges.neighbors[*added.begin + i] = static_cast<Id>(labels[i]);
       const int64_t slot = *before + i;
