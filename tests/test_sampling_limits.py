@@ -157,3 +157,16 @@ def test_the_largest_fanout_costs_only_its_capacity(options):
 def test_absurd_sizes_are_refused_while_tracing(call, x64):
     with pytest.raises(ValueError, match=r"jaxgraph\..*(does not fit|make it smaller)"):
         jax.eval_shape(call, star(3))
+
+
+@pytest.mark.cpu_only
+def test_millions_of_neighbors_in_a_large_id_space_are_numbered_in_order(rng):
+    """So many give each id an entry of its own in the relabelling's tables."""
+    nodes, edges = 2**24 + 1, 5_000_000
+    indices = rng.integers(nodes, size=edges, dtype=np.int32)
+    adjacency = jg.Adjacency.from_csr([0, edges], indices, num_nodes=(nodes, 1))
+    block = jg.sample_neighbors(KEY, adjacency, [0], -1, max_edges=edges)
+    labels = np.asarray(block.graph.senders)
+    np.testing.assert_array_equal(np.asarray(block.node_ids)[labels], indices)
+    assert np.diff(np.maximum.accumulate(labels), prepend=-1).max() == 1
+    assert block.needed_nodes == labels.max() + 1 == np.count_nonzero(np.bincount(indices))

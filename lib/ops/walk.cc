@@ -98,6 +98,8 @@ struct Walks {
     const Random stream = Random::from_key(keys[first_item + item]).fork(nth);
     w = {stream, {}, item, walk, 0, node, kNone, {0, 0}, {0, 0}, kNone, 0, 0};
     path(walk)[0] = static_cast<Id>(node);
+    prefetch_row(path(walk), length + 1);
+    prefetch_row(static_cast<const char*>(positions.address(walk * length)), 4 * length);
     return true;
   }
 
