@@ -138,6 +138,8 @@ def as_values(op: str, name: str, values: ArrayLike) -> Any:
 def as_floats(op: str, name: str, values: ArrayLike) -> Any:
     """float32, or float64 under x64 for float64 and for integers too wide for float32."""
     array = as_array(values)
+    if array.dtype == np.float32:
+        return array
     if not any(jnp.issubdtype(array.dtype, kind) for kind in (np.floating, np.integer, np.bool_)):
         raise wrong_type(op, f"{name} has dtype {array.dtype}; it must hold real numbers")
     wide = array.dtype.itemsize >= (8 if jnp.issubdtype(array.dtype, np.floating) else 4)
@@ -163,6 +165,11 @@ def as_mask(op: str, name: str, values: ArrayLike | None, shape: tuple[int, ...]
     if mask.shape != shape:
         raise invalid(op, f"{name} has shape {mask.shape}; it must have shape {shape}")
     return mask if mask.dtype == bool else mask != 0
+
+
+def require_key(op: str, key: Any, optional: bool = False) -> None:
+    if not isinstance(key, jax.Array | np.ndarray) and not (optional and key is None):
+        raise wrong_type(op, f"key is {key!r}; pass jax.random.key(seed)")
 
 
 def key_words(op: str, key: Any) -> Any:
