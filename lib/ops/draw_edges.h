@@ -170,14 +170,19 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
       [&](int64_t done) {
         if (!spread) follow(out.neighbors + before->written, starts[done]);
       });
-  if (spread) {
-    for_each_in_segments(ex, starts, frontier.size, hop.edges.size,
-                         [=] JG_HD(int64_t i, int64_t j, int64_t e) {
-                           if (!picker.takes_all(seed_rows[i], counts[i])) return;
-                           fetch(seed_rows[i].begin + j, before->written + e);
-                           out.seeds[before->written + e] = static_cast<Id>(*frontier.begin + i);
-                         });
-  }
+  if (!spread) return hop;
+  ex.for_each_range(
+      hop.edges.size,
+      [=] JG_HD(int64_t begin, int64_t end) {
+        const int64_t base = before->written, first_slot = *frontier.begin;
+        visit_segments(starts, frontier.size.get(), begin, end,
+                       [&](int64_t i, int64_t j, int64_t e) {
+                         if (!picker.takes_all(seed_rows[i], counts[i])) return;
+                         fetch(seed_rows[i].begin + j, base + e);
+                         out.seeds[base + e] = static_cast<Id>(first_slot + i);
+                       });
+      },
+      2, [&](int64_t done) { follow(out.neighbors + before->written, done); });
   return hop;
 }
 

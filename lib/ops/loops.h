@@ -34,6 +34,16 @@ inline const Random* fork_key(Executor& ex, Span<const uint32_t> key, int64_t fi
   return streams;
 }
 
+// The items [i, end) of the loop below, over `n` segments.
+template <class Starts, class F>
+JG_INLINE void visit_segments(const Starts& starts, int64_t n, int64_t i, int64_t end, const F& f) {
+  for (int64_t s = first_where(0, n, [&](int64_t t) { return starts[t + 1] > i; });
+       i < end && s < n; ++s) {
+    const int64_t begin = starts[s], stop = std::min<int64_t>(starts[s + 1], end);
+    for (; i < stop; ++i) f(s, i - begin, i);
+  }
+}
+
 // Calls `f(segment, offset in it, i)` for each of `size` items, with the work spread evenly however
 // uneven the segments are. Segment s begins at `starts[s]`, which must rise from 0 to `size`
 // or more at `starts[segments]`.
@@ -42,14 +52,7 @@ void for_each_in_segments(Executor& ex, Starts starts, Count segments, Count siz
                           int64_t cost = 2) {
   ex.for_each_range(
       size,
-      [=] JG_HD(int64_t i, int64_t end) {
-        const int64_t n = segments.get();
-        for (int64_t s = first_where(0, n, [&](int64_t t) { return starts[t + 1] > i; });
-             i < end && s < n; ++s) {
-          const int64_t begin = starts[s], stop = std::min<int64_t>(starts[s + 1], end);
-          for (; i < stop; ++i) f(s, i - begin, i);
-        }
-      },
+      [=] JG_HD(int64_t i, int64_t end) { visit_segments(starts, segments.get(), i, end, f); },
       cost);
 }
 
