@@ -32,7 +32,6 @@ def use_kernels(module, prefix):
     from jaxgraph import _native  # Not before --cpu-kernels has had its say.
 
     _native.register(importlib.import_module(module), "cpu", prefix)
-    jax.clear_caches()
 
 
 def pytest_report_header(config):
@@ -74,7 +73,8 @@ def on_cpu_kernels(request):
             return function(*args)
         use_kernels("jaxgraph._cpu", "jaxgraph")
         try:
-            return jax.block_until_ready(function(*args))
+            # A new function is lowered anew, to the kernels that are registered now.
+            return jax.block_until_ready(jax.jit(lambda *args: function(*args))(*args))
         finally:
             use_kernels("_gpu_sim", "simulated")
 

@@ -27,8 +27,11 @@ def round_trip(function, *args, vjp_order=0, **options):
 
 @every_case
 def test_one_export_for_cpu_and_cuda_gives_the_same_result(case):
-    args = arguments(case)
-    assert_same(round_trip(case.op, *args, platforms=("cpu", "cuda")).call(*args), case.op(*args))
+    args, op = arguments(case), case.op
+    if "heterogeneous" in case.name:  # JAX serializes no dict whose keys are tuples.
+        args, tree = jax.tree.flatten(args)
+        op = lambda *leaves: jax.tree.leaves(case.op(*tree.unflatten(leaves)))  # noqa: E731
+    assert_same(round_trip(op, *args, platforms=("cpu", "cuda")).call(*args), op(*args))
 
 
 def test_a_batch_of_any_size(rng):
