@@ -8,15 +8,15 @@ import jax
 import jax.numpy as jnp
 
 from jaxgraph._arguments import ArrayLike, as_ids, as_size, invalid, require_fit, wrong_type
-from jaxgraph._graph import Graph, as_graph, edge_operands, join_sides, node_slots
+from jaxgraph._graph import Graph, OverNodes, as_graph, edge_operands, join_sides, node_slots
 from jaxgraph._primitive import Kernel, Shape, Shapes
-from jaxgraph._status import STATUS_WORDS, Checked, pytree, static
+from jaxgraph._status import STATUS_WORDS, pytree, static
 
 Direction = Literal["in", "out"]
 
 
 @pytree
-class Adjacency(Checked):
+class Adjacency(OverNodes):
     """A graph's edges grouped by receiver (`direction="in"`) or by sender (`"out"`).
 
     Build one with `graph.incoming()`, `graph.outgoing()` or `Adjacency.from_csr`.
@@ -102,15 +102,6 @@ class Adjacency(Checked):
         if check and not isinstance(status, jax.core.Tracer):
             status.block_until_ready()
         return dataclasses.replace(adjacency, status=status)
-
-    @property
-    def bipartite(self) -> bool:
-        return isinstance(self.node_mask, tuple)
-
-    @property
-    def max_nodes(self) -> Any:
-        """The size of the space of node ids; for a bipartite graph, (senders, receivers)."""
-        return jax.tree.map(lambda mask: mask.shape[-1], self.node_mask)
 
     @property
     def num_rows(self) -> int:

@@ -23,8 +23,23 @@ if TYPE_CHECKING:
     from jaxgraph._adjacency import Adjacency
 
 
+class OverNodes(Checked):
+    """What a `Graph` and an `Adjacency` say about their nodes."""
+
+    node_mask: Any
+
+    @property
+    def bipartite(self) -> bool:
+        return isinstance(self.node_mask, tuple)
+
+    @property
+    def max_nodes(self) -> Any:
+        """The number of node slots, and the padding of node ids. A Python int."""
+        return jax.tree.map(lambda mask: mask.shape[-1], self.node_mask)
+
+
 @pytree
-class Graph(Checked):
+class Graph(OverNodes):
     """A directed multigraph with room for `max_nodes` nodes and `max_edges` edges.
 
     Build one with `Graph.from_edges`. An edge's id is its position. In a bipartite graph,
@@ -78,15 +93,6 @@ class Graph(Checked):
                 raise invalid(op, "give num_nodes and max_nodes both as pairs, or neither")
             counts = tuple(as_ids(op, "num_nodes", count, ndim=0) for count in counts)
         return _from_edges(senders, receivers, mask, counts, slots=slots, check=check)
-
-    @property
-    def bipartite(self) -> bool:
-        return isinstance(self.node_mask, tuple)
-
-    @property
-    def max_nodes(self) -> Any:
-        """The number of node slots, and the padding of node ids. A Python int."""
-        return jax.tree.map(lambda mask: mask.shape[-1], self.node_mask)
 
     @property
     def max_edges(self) -> int:
