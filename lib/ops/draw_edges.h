@@ -13,6 +13,8 @@
 //   int64_t cost(stage)                         nanoseconds for a seed
 #pragma once
 
+#include <functional>
+
 #include "core/graph.h"
 #include "ops/hash_relabeler.h"
 #include "ops/loops.h"
@@ -38,6 +40,9 @@ struct Hop {
   Window edges;
   const int64_t* starts;  // Where each seed's edges begin in the window, and where the last end.
 };
+
+template <class Id>
+using Follow = std::type_identity_t<std::function<void(Id*, int64_t)>>;
 
 enum class Stage { kNarrow, kCount, kPick };
 
@@ -87,9 +92,9 @@ void count_in_rows(Executor& ex, const Picker& picker, Window frontier, const Ro
 
 // Draws edges for the `frontier` slots of `nodes`, and appends them behind `before`, with their
 // neighbors' original ids. `follow(neighbors, n)` may be told early that the first n are there.
-template <class Id, class Picker, class Follow>
+template <class Id, class Picker>
 Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window frontier, Picker picker,
-               const SampledEdges<Id>& out, const EdgeTally* before, const Follow& follow) {
+               const SampledEdges<Id>& out, const EdgeTally* before, const Follow<Id>& follow) {
   const int64_t seeds = frontier.size.bound, room = out.capacity.size;
   const bool bounded = picker.most >= 0 && (seeds == 0 || picker.most <= room / seeds);
   const int64_t bound = bounded ? seeds * picker.most : room;
@@ -165,14 +170,19 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
       [&](int64_t done) {
         if (!spread) follow(out.neighbors + before->written, starts[done]);
       });
-  if (spread) {
-    for_each_in_segments(ex, starts, frontier.size, hop.edges.size,
-                         [=] JG_HD(int64_t i, int64_t j, int64_t e) {
-                           if (!picker.takes_all(seed_rows[i], counts[i])) return;
-                           fetch(seed_rows[i].begin + j, before->written + e);
-                           out.seeds[before->written + e] = static_cast<Id>(*frontier.begin + i);
-                         });
-  }
+  if (!spread) return hop;
+  ex.for_each_range(
+      hop.edges.size,
+      [=] JG_HD(int64_t begin, int64_t end) {
+        const int64_t base = before->written, first_slot = *frontier.begin;
+        visit_segments(starts, frontier.size.get(), begin, end,
+                       [&](int64_t i, int64_t j, int64_t e) {
+                         if (!picker.takes_all(seed_rows[i], counts[i])) return;
+                         fetch(seed_rows[i].begin + j, base + e);
+                         out.seeds[base + e] = static_cast<Id>(first_slot + i);
+                       });
+      },
+      2, [&](int64_t done) { follow(out.neighbors + before->written, done); });
   return hop;
 }
 
