@@ -2,13 +2,13 @@
 
 import functools
 import math
-from collections.abc import Callable
 from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
 
 from jaxgraph._arguments import ArrayLike, as_floats, as_values, invalid, wrong_type
+from jaxgraph._batches import over_batch
 from jaxgraph._blocks import Block
 from jaxgraph._coarsening import Clusters, require_clusters
 from jaxgraph._graph import Graph, node_slots
@@ -146,10 +146,6 @@ def _as_rows(op: str, values: ArrayLike, batch: tuple[int, ...], rows: int | Non
     return values
 
 
-def _over_batch(function: Callable[..., jax.Array], rank: int) -> Callable[..., jax.Array]:
-    return functools.reduce(lambda inner, _: jax.vmap(inner), range(rank), function)
-
-
 def _reduce(
     reduction: Reduction, reduce: str, values: Any, senders: Any, receivers: Any, weights: Any
 ) -> jax.Array:
@@ -182,7 +178,7 @@ def _over_neighbors(
 def _aggregate(values: Any, structure: Any, weights: Any, *, reduce: str, check: bool) -> jax.Array:
     if isinstance(structure, Neighbors):
         over_queries = functools.partial(_over_neighbors, "aggregate", reduce, check)
-        return _over_batch(over_queries, structure.indices.ndim - 2)(values, structure, weights)
+        return over_batch(over_queries, structure.indices.ndim - 2)(values, structure, weights)
     graph = structure.graph if isinstance(structure, Block) else structure
     receivers, rows = graph.receivers, node_slots(graph.node_mask)[1]
     if isinstance(structure, Block):
@@ -190,7 +186,7 @@ def _aggregate(values: Any, structure: Any, weights: Any, *, reduce: str, check:
         rows = structure.num_seeds
         receivers = jnp.where(is_other_slot, rows, receivers)
     over_edges = functools.partial(_reduce, Reduction("aggregate", rows, check), reduce)
-    return _over_batch(over_edges, receivers.ndim - 1)(values, graph.senders, receivers, weights)
+    return over_batch(over_edges, receivers.ndim - 1)(values, graph.senders, receivers, weights)
 
 
 @functools.partial(jax.jit, static_argnames=("reduce", "check"))
@@ -200,7 +196,7 @@ def _pool(values: Any, clusters: Clusters, *, reduce: str, check: bool) -> jax.A
     def over_members(values: Any, labels: Any) -> jax.Array:
         return _reduce(reduction, reduce, values, positions(labels), labels, None)
 
-    return _over_batch(over_members, clusters.labels.ndim - 1)(values, clusters.labels)
+    return over_batch(over_members, clusters.labels.ndim - 1)(values, clusters.labels)
 
 
 @functools.partial(jax.jit, static_argnames="check")
@@ -209,7 +205,7 @@ def _interpolate(values: Any, neighbors: Neighbors, power: Any, *, check: bool) 
     real = neighbors.mask & (neighbors.indices >= 0) & (neighbors.indices < values.shape[rank])
     weights = _inverse_distance_weights(neighbors.distances, real, power)
     over_queries = functools.partial(_over_neighbors, "interpolate", "sum", check)
-    result = _over_batch(over_queries, rank)(values, neighbors, weights)
+    result = over_batch(over_queries, rank)(values, neighbors, weights)
     return result.astype(values.dtype) if jnp.issubdtype(values.dtype, jnp.floating) else result
 
 

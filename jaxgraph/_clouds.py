@@ -1,10 +1,7 @@
 """The arguments that every point op shares."""
 
-import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 
 from jaxgraph._arguments import ArrayLike, as_floats, as_ids, as_mask, invalid
@@ -71,8 +68,3 @@ def as_length(op: str, name: str, value: ArrayLike) -> Any:
     if length.ndim:
         raise invalid(op, f"{name} has shape {length.shape}; give one number, or use jax.vmap")
     return length
-
-
-def over_batch(function: Callable[..., Any], rank: int) -> Callable[..., Any]:
-    """Maps a function of one item over `rank` leading axes of all its arguments."""
-    return functools.reduce(lambda f, _: jax.vmap(f), range(rank), function)

@@ -21,6 +21,7 @@ from jaxgraph._arguments import (
 from jaxgraph._graph import Graph, as_graph, edge_operands, join_sides, node_slots, per_side
 from jaxgraph._id_sets import own_ids
 from jaxgraph._primitive import Kernel, Shape, Shapes
+from jaxgraph._status import all_ok
 
 
 def add_nodes(graph: Graph, count: Any, *, max_nodes: Any = None, check: bool = True) -> Graph:
@@ -108,14 +109,18 @@ def merge(graphs: Iterable[Graph], *, check: bool = True) -> Graph:
 def _add_nodes(
     node_mask: Any, status: jax.Array, counts: Any, *, slots: tuple[int, ...], check: bool
 ) -> tuple[Any, jax.Array]:
-    masks: list[jax.Array] = []
-    for mask, count, size in zip(jax.tree.leaves(node_mask), counts, slots, strict=True):
-        operands = dict(node_mask=mask, count=count, status=status)
-        out = _append_nodes("add_nodes", operands, max_nodes=size, check=check)
-        # Of a bipartite graph's two needs, the status keeps the larger.
-        status = out["status"].at[1:].max(status[1:]) if masks else out["status"]
-        masks.append(out["node_mask"])
-    return join_sides(masks), status
+    options: dict[str, Any] = dict(old_slots=max(node_slots(node_mask)), check=check)
+    sides = [
+        _append_nodes(
+            "add_nodes", dict(node_mask=mask, count=count, status=status), max_nodes=size, **options
+        )
+        for mask, count, size in zip(jax.tree.leaves(node_mask), counts, slots, strict=True)
+    ]
+    # Of a bipartite graph's two needs, the status keeps the larger.
+    statuses = [side["status"] for side in sides]
+    if len(sides) > 1:
+        statuses[0] = all_ok(jnp.maximum(*statuses), *statuses)
+    return join_sides(side["node_mask"] for side in sides), statuses[0]
 
 
 @functools.partial(jax.jit, static_argnames="slots")

@@ -10,6 +10,7 @@ import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxgraph._arguments import ArrayLike, as_ids, as_size, as_values, invalid, wrong_type
+from jaxgraph._batches import over_batch
 from jaxgraph._linear_kernels import gather_rows
 from jaxgraph._primitive import Kernel, Shapes
 
@@ -127,7 +128,7 @@ def _gather(values: Any, ids: Any, fill: Any, *, batch_dims: int, check: bool) -
     if check:
         ids, _ = checked_ids("gather", "ids", ids, values.shape[batch_dims], True, None, batch_dims)
     lookup = functools.partial(take, fill=0 if fill is None else fill)
-    return functools.reduce(lambda f, _: jax.vmap(f), range(batch_dims), lookup)(values, ids)
+    return over_batch(lookup, batch_dims)(values, ids)
 
 
 def _suits_the_kernel(values: Any, ids: Any, batch_dims: int) -> bool:

@@ -1,6 +1,7 @@
 """Up to k neighbors for each query: the nearest, or the first within a radius."""
 
 import functools
+import math
 from typing import Any
 
 import jax
@@ -8,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgraph._arguments import ArrayLike, as_size, invalid
-from jaxgraph._clouds import Clouds, as_clouds, as_length, over_batch
+from jaxgraph._batches import over_batch
+from jaxgraph._clouds import Clouds, as_clouds, as_length
 from jaxgraph._gather import take
 from jaxgraph._graph import Graph
 from jaxgraph._neighbors import Neighbors
@@ -180,8 +182,9 @@ def _differentiable(cosine: bool, distances: Any, indices: Any, points: Any, que
 def _distance_tangents(cosine: bool, primals: Any, tangents: Any) -> Any:
     distances, indices, points, queries = primals
     batch = indices.shape[:-2]
-    # Padding is flat, and so is the tip of the cone at zero distance.
-    smooth = jnp.isfinite(distances) & (cosine | (distances > 0))
+    # Padding is flat, and so is the tip of the cone, out to where XLA flushes the squares to zero.
+    tip = math.sqrt(2 * points.shape[-1] * float(jnp.finfo(distances.dtype).tiny))
+    smooth = jnp.isfinite(distances) & (cosine | (distances > tip))
 
     def measure(*sides: Any) -> Any:
         sides = tuple(_unit_vectors(side) if cosine else side for side in sides)

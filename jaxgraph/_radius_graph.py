@@ -16,7 +16,8 @@ from jaxgraph._arguments import (
     invalid,
     wrong_type,
 )
-from jaxgraph._clouds import Clouds, as_clouds, as_length, over_batch
+from jaxgraph._batches import over_batch
+from jaxgraph._clouds import Clouds, as_clouds, as_length
 from jaxgraph._gather import take
 from jaxgraph._graph import Graph
 from jaxgraph._primitive import Kernel, Shape, Shapes

@@ -162,3 +162,15 @@ def test_gather():
 def test_bad_arguments(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_damaged_index_that_says_so_raises_no_more():
+    damaged, key = from_csr([0, 2, 3], [1, 9, 0], check=False), jax.random.key(0)
+    assert not jg.random_walk(key, damaged, [0] * 9, 2).ok and not damaged.to_graph().ok
+    for part in jg.sample_neighbors(key, damaged, [0], 2), jg.in_edges(damaged, 0, max_edges=2):
+        assert not part.ok and part.edge_ids.tolist() == [0, 3]
+        assert part.graph.receivers.tolist() == [0, part.graph.max_nodes]
+
+
+def test_too_many_nodes_are_reported_as_the_need():
+    assert from_edges([0], [1], 5, max_nodes=3, check=False).needed_nodes == 5

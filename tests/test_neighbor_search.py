@@ -223,3 +223,12 @@ assert jg.knn(points, points, 16).count.min() == 16
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
     assert int(subprocess.check_output([sys.executable, "-c", script])) * 1024 < 1e9
+
+
+@pytest.mark.parametrize("distance", [0, 1e-22, 1e-20, 2e-19, 1e-17])
+def test_gradients_are_finite_near_zero_distance(distance):
+    def total(points):
+        near = jg.knn(points, [[0.0]], 2)
+        return near.distances.sum() + jg.interpolate([1.0, 2.0], near).sum()
+
+    assert np.isfinite(jax.grad(total)(np.float32([[distance], [1]]))).all()

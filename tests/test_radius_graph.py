@@ -4,7 +4,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import vesin
 from point_clouds import assert_at_every_width, hard_clouds, stacked_results
 from reference import neighbors as reference
 from support import assert_matches, assert_same, raises, ready, real_data
@@ -19,7 +18,7 @@ def edges_of(result):
 
 
 def vesin_edges(points, cell, pbc, radius):
-    search = vesin.NeighborList(cutoff=radius, full_list=True)
+    search = pytest.importorskip("vesin").NeighborList(cutoff=radius, full_list=True)
     rows = np.column_stack(search.compute(points, cell, pbc, "ijS")).astype(int)
     return rows[np.lexsort(rows.T[::-1])]
 

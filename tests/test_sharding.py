@@ -70,3 +70,17 @@ def test_an_error_on_one_device_is_also_printed(capfd):
         op = lambda start: jg.farthest_point_sample(np.eye(3), 2, start=start)  # noqa: E731
         run_sharded("manual", op, (starts,), [True])
     assert "start holds 9" in capfd.readouterr().err
+
+
+def test_a_shared_operand_beside_sharded_leading_axes(rng):
+    points, cell = rng.random((4, 20, 3), np.float32), np.eye(3, dtype=np.float32)
+
+    def energy(clouds):
+        pairs = jg.radius_graph(clouds, 0.3, max_edges=200, cell=cell)
+        vectors = jg.edge_vectors(clouds, pairs, cell=cell)
+        return (vectors**2).sum() + jg.knn(points[0] + 0.1, clouds, 2).distances.sum()
+
+    expected = jax.grad(energy)(points)
+    with jax.set_mesh(jax.make_mesh((4,), ("batch",), (AxisType.Explicit,))):
+        result = jax.grad(energy)(jax.device_put(points, BATCH))
+    np.testing.assert_allclose(result, expected, atol=1e-5)

@@ -129,7 +129,9 @@ def test_bipartite_sides_stay_apart(bipartite):
     turned = jg.reverse(bipartite)
     assert turned.max_nodes == (2, 5) and pairs(turned) == [(1, 0), (0, 4), (1, 4)]
     assert_same(jg.reverse(bipartite.incoming()), turned.outgoing())
-    assert jg.add_nodes(bipartite, (0, 2)).num_nodes == (5, 4)
+    grown = jg.add_nodes(jg.add_nodes(bipartite, (0, 1)), (0, 1))
+    assert grown.num_nodes == (5, 4) and grown.needed_nodes == 5
+    assert jg.add_nodes(bipartite, (1, 1), max_nodes=(5, 3), check=False).needed_nodes == 6
     part = jg.edge_subgraph(bipartite, [2])
     assert pairs(part.graph) == [(0, 0)] and [ids.tolist() for ids in part.node_ids] == [[4], [1]]
 

@@ -64,7 +64,7 @@ struct Rows {
     if (0 <= begin && begin <= end && end <= indices.size) [[likely]] {
       return {begin, end - begin};
     }
-    bad_indptr.of(item).report(in_range(begin, indices.size + 1) ? end : begin);
+    bad_indptr.of(item).report_damage(in_range(begin, indices.size + 1) ? end : begin);
     return {0, 0};
   }
   JG_INLINE int64_t neighbor(int64_t position, int64_t item = 0) const {
@@ -83,7 +83,7 @@ struct Rows {
     if (in_range(id, size)) [[likely]] {
       return id;
     }
-    fault.of(item).report(id);
+    fault.of(item).report_damage(id);
     return size;
   }
 };

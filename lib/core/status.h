@@ -32,6 +32,10 @@ struct Fault {
   JG_INLINE void report(int64_t value) const { report_fault(status, record, value); }
   // The same fault of a later item of the batch.
   JG_INLINE Fault of(int64_t item) const { return {status + item * kStatusWords, record}; }
+  // For damage inside an argument, which one whose `ok` is false has owned up to already.
+  JG_INLINE void report_damage(int64_t value) const {
+    if (atomic_load(status + kOk)) report(value);
+  }
   // For a message that holds {real}.
   JG_INLINE void report_real(double value) const { report(bit_cast<int64_t>(value)); }
 };

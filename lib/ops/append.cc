@@ -44,6 +44,7 @@ void append_nodes(Executor& ex, Item& item) {
   const Span<const bool> old_mask = item.in<bool>("node_mask");
   const Span<bool> mask = item.out<bool>("node_mask");
   const Ids count = item.in_ids("count");
+  const int64_t old_slots = item.call.integer("old_slots");  // Of the larger side.
   const int32_t* earlier = item.in<int32_t>("status").data;
   const Fault negative = item.fault({"count is {value}; use remove_nodes to take nodes away", ""});
   const Capacity capacity = item.capacity("max_nodes", mask.size);
@@ -53,7 +54,7 @@ void append_nodes(Executor& ex, Item& item) {
   once(ex, [=] JG_HD() {
     if (count[0] < 0) negative.report(count[0]);
     const int64_t needed = extent.get() + std::clamp<int64_t>(count[0], 0, INT64_MAX / 2);
-    *used = fit_growth(capacity, kNeededNodes, earlier, old_mask.size, needed);
+    *used = fit_growth(capacity, kNeededNodes, earlier, old_slots, needed);
   });
   ex.for_each_range(mask.size, [=] JG_HD(int64_t begin, int64_t end) {
     const int64_t old = extent.get(), last = *used;

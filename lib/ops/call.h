@@ -81,9 +81,8 @@ class Call {
   int width(std::string_view name) const;
   int64_t dim(std::string_view name, int axis) const;
 
-  // Declares a fault of item 0; `fault_of(fault, item)` gives that of another.
+  // Declares a fault of item 0; `of(item)` gives that of another.
   Fault fault(FaultMessage message) { return declare(declared_++, 0, message); }
-  JG_INLINE static Fault fault_of(Fault fault, int64_t item) { return fault.of(item); }
 
   // Runs the kernel that the attributes name. Throws BadArgument for a fault, under "check".
   void run(Executor& ex);

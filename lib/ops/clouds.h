@@ -28,14 +28,14 @@ Clouds<T> read_clouds(Executor& ex, Call& call, std::string_view points = "point
         items * segments,
         [=] JG_HD(int64_t c) {
           const int64_t size = sizes[c / segments][c % segments];
-          if (!in_range(size, n + 1)) Call::fault_of(bad_size, c / segments).report(size);
+          if (!in_range(size, n + 1)) bad_size.of(c / segments).report(size);
           return std::clamp<int64_t>(size, 0, n);
         },
         [=] JG_HD(int64_t c, int64_t before, int64_t) { starts[c] = before; },
         [=] JG_HD(int64_t total) { starts[items * segments] = total; });
     ex.for_each(items, [=] JG_HD(int64_t item) {
       const int64_t total = starts[(item + 1) * segments] - starts[item * segments];
-      if (total > n) Call::fault_of(overrun, item).report(total);
+      if (total > n) overrun.of(item).report(total);
     });
   }
   return {call.in<T>(points),

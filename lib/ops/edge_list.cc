@@ -39,6 +39,8 @@ Side read_side(Executor& ex, Item& item, const char* name, int nth) {
     if (v < mask.size) mask[v] = v < side.size();
     if (v == 0 && side.num_nodes.given && side.num_nodes[0] != side.size()) {
       side.bad_count.report(side.num_nodes[0]);
+      int32_t& needed = side.bad_count.status[kNeededNodes];
+      needed = static_cast<int32_t>(std::clamp<int64_t>(side.num_nodes[0], needed, INT32_MAX));
     }
   });
   return side;

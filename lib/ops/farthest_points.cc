@@ -23,12 +23,12 @@ void farthest_points(Executor& ex, Call& call) {
       clouds.size(),
       [=] JG_HD(int64_t c) {
         const Cloud<T> cloud = clouds[c];
-        const IdSpace ids{cloud.padding, Call::fault_of(bad_id, cloud.item)};
+        const IdSpace ids{cloud.padding, bad_id.of(cloud.item)};
         int64_t id = wanted.first.given ? wanted[cloud.item][cloud.segment] : cloud.padding;
         if (!ids.real(id) || cloud.size() == 0) {
           id = -1;
         } else if (id < cloud.begin || id >= cloud.end) {
-          Call::fault_of(wrong_cloud, cloud.item).report(id);
+          wrong_cloud.of(cloud.item).report(id);
           id = -1;
         }
         starts[c] = {static_cast<int32_t>(id), keys.first.given,

@@ -18,7 +18,7 @@ void gather_rows(Executor& ex, Call& call) {
   const auto copy = [=] JG_HD(int64_t item, int64_t i, int64_t end) {
     constexpr int64_t kAhead = 8;
     const Ids ids = all_ids[item];
-    const IdSpace rows{slots, Call::fault_of(bad_id, item)};
+    const IdSpace rows{slots, bad_id.of(item)};
     const T* __restrict table = values[item].data;
     T* __restrict out = result + item * count * width;
     for (int64_t place = i / width; i < end; ++place) {

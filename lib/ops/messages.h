@@ -37,8 +37,8 @@ struct BatchEdges {
   JG_INLINE MessageEdges operator[](int64_t item) const {
     return {senders[item],
             receivers[item],
-            {from.size, Call::fault_of(from.fault, item)},
-            {to.size, Call::fault_of(to.fault, item)}};
+            {from.size, from.fault.of(item)},
+            {to.size, to.fault.of(item)}};
   }
 };
 

@@ -118,7 +118,7 @@ void draw_from_bitmaps(Executor& ex, const Negatives<Id>& task, Count nodes, Poo
         starts[*found] = total;
         *bans = {each, *found, each * *found, total};
         if (total <= rows.indices.size) return;
-        rows.bad_indptr.report(rows.indptr[distinct[0]]);
+        rows.bad_indptr.report_damage(rows.indptr[distinct[0]]);
         *bans = {};
       });
   const Count words = ex.tighten(Count(most_words, &bans->words));

@@ -19,8 +19,9 @@ void incident_edges(Executor& ex, Item& item) {
   for_each_piece<true>(
       ex, rows, list, out.capacity.size, 4, [=] JG_HD(int64_t i, int64_t j, int64_t e) {
         const int64_t position = list.rows[i].begin + j, neighbor = rows.neighbor(position);
-        out.write(e, Edge{neighbor, neighbor < rows.num_neighbors ? ids[i] : rows.num_rows},
-                  rows.edge_id(position));
+        const bool real = neighbor < rows.num_neighbors;
+        out.write(e, Edge{neighbor, real ? ids[i] : rows.num_rows},
+                  real ? rows.edge_id(position) : rows.num_edge_ids);
       });
   pad_behind(ex, out, {rows.num_neighbors, rows.num_rows}, rows.num_edge_ids);
 }

@@ -15,9 +15,9 @@ PairRows place_rows(Executor& ex, const PairTally& all) {
   ex.for_each(tally.items, [=] JG_HD(int64_t item) {
     const int64_t needed = starts[(item + 1) * n] - starts[item * n];
     if (needed <= PairTally::kMostPairs) {
-      kept[item] = Capacity{room, Call::fault_of(tally.too_small, item)}.fit(needed, kNeededEdges);
+      kept[item] = Capacity{room, tally.too_small.of(item)}.fit(needed, kNeededEdges);
     } else {
-      const Capacity none{0, Call::fault_of(tally.too_many, item)};
+      const Capacity none{0, tally.too_many.of(item)};
       kept[item] = none.fit(PairTally::kMostPairs, kNeededEdges);
     }
   });
@@ -93,14 +93,14 @@ void wrap_into_cells(Executor& ex, Call& call, PairJob<T>& whole) {
         const Lattice lattice = job.lattice(cloud);
         const Lattice::Problem problem = problems[job.number(cloud)];
         if (problem == Lattice::kTooManyImages) {
-          return Call::fault_of(too_many_images, cloud.item).report_real(lattice.images());
+          return too_many_images.of(cloud.item).report_real(lattice.images());
         }
         if (problem != Lattice::kNone) {
           const Fault fault = problem == Lattice::kSingular ? singular : not_finite;
-          return Call::fault_of(fault, cloud.item).report(cloud.segment);
+          return fault.of(cloud.item).report(cloud.segment);
         }
         const double steps = lattice.wrap<kDims>(cloud.point(id), to, wraps + row * dims);
-        if (steps == kInfinity<double>) return Call::fault_of(too_far, cloud.item).report(id);
+        if (steps == kInfinity<double>) return too_far.of(cloud.item).report(id);
         const uint32_t mark = ~static_cast<uint32_t>(std::min(steps, 4e9));
         uint32_t* least = farthest + job.number(cloud);
         if (mark < atomic_load(least)) atomic_min(least, mark);
@@ -120,7 +120,7 @@ void radius_graph(Executor& ex, Call& call) {
       items,
       [=] JG_HD(int64_t item) {
         T radius = given_radii[item][0];
-        if (!(radius >= 0)) Call::fault_of(bad_radius, item).report_real(radius), radius = 0;
+        if (!(radius >= 0)) bad_radius.of(item).report_real(radius), radius = 0;
         radii[item] = radius, limits[item] = squared_limit(radius), totals[item] = 0;
       },
       20);

@@ -11,7 +11,7 @@ template <class Id>
 Count count_entries(Executor& ex, const Rows<Id>& rows) {
   int64_t* used = ex.scratch<int64_t>(1);
   once(ex, [=] JG_HD() {
-    if (rows.indptr[0] != 0) rows.bad_indptr.report(rows.indptr[0]);
+    if (rows.indptr[0] != 0) rows.bad_indptr.report_damage(rows.indptr[0]);
     *used = rows.indptr[0] != 0 ? 0 : rows.indptr[rows.num_rows];
   });
   ex.for_each(rows.num_rows, [=] JG_HD(int64_t r) {

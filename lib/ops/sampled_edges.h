@@ -66,6 +66,13 @@ void pad_edges(Executor& ex, const SampledEdges<Id>& edges, const int64_t* used,
     for (int64_t i = begin; i < std::min(end, indptr.size); ++i) {
       indptr.set(i, starts[std::min(i, rows)]);
     }
+    if (!edges.capacity.fault.status[kOk]) {  // A corrupt neighbor has left half an edge.
+      for (int64_t e = begin; e < std::min(end, *used); ++e) {
+        if (edges.neighbors[e] != neighbor_slots) continue;
+        edges.seeds[e] = static_cast<Id>(seed_slots);
+        edges.edge_ids.set(e, edge_slots);
+      }
+    }
     begin = std::max(begin, *used);
     end = std::min(end, room);
     for (int64_t e = begin; e < end; ++e) edges.neighbors[e] = static_cast<Id>(neighbor_slots);

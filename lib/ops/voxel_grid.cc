@@ -58,7 +58,7 @@ void voxel_grid(Executor& ex, Call& call) {
   T* sides = ex.scratch<T>(items * dims);
   ex.for_each(items * dims, [=] JG_HD(int64_t i) {
     const T side = given_sides[i / dims][i % dims];
-    if (!(side > 0)) Call::fault_of(bad_size, i / dims).report_real(side);
+    if (!(side > 0)) bad_size.of(i / dims).report_real(side);
     sides[i] = side > 0 ? side : std::numeric_limits<T>::quiet_NaN();
   });
 
@@ -69,7 +69,7 @@ void voxel_grid(Executor& ex, Call& call) {
   number_voxels(ex, job);
   if (!final) join_clouds(ex, job, room, members, counts);
   ex.for_each(items, [=] JG_HD(int64_t item) {
-    Capacity{room, Call::fault_of(too_small, item)}.fit(counts[item], kNeededNodes);
+    Capacity{room, too_small.of(item)}.fit(counts[item], kNeededNodes);
   });
 }
 
