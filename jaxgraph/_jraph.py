@@ -71,8 +71,8 @@ def from_jraph(
       graphs_tuple: one graph, a batch, or a padded batch.
       padded: whether the last graph that has nodes is padding. jraph does not record that. By
         default it is if it follows another graph and looks as jraph's padding does: each edge is a
-        loop on its first node, and it has features of 0, or else several loops, or a loop and
-        several nodes. Say which if a real graph may have no edges.
+        loop on its first node, and it has features of 0, or else several nodes and several edges.
+        Say which if a real graph may have no edges, or if a model has written to the padding.
       max_nodes: the number of nodes, padding included. Only a traced tuple without node features
         needs it.
       check: whether bad ids or counts raise, or give a false `ok`.
@@ -189,8 +189,7 @@ def _unpack(
         is_loop = (senders == nodes_before) & (receivers == nodes_before)
         only_loops = (is_loop | (slots < edges_before) | (slots >= num_edges)).all()
         blank = _all_zero(nodes, nodes_before) & _all_zero(edges, edges_before)
-        loops = num_edges - edges_before
-        several = (loops > 1) | ((loops > 0) & (num_nodes - nodes_before > 1))
+        several = (num_nodes - nodes_before > 1) & (num_edges - edges_before > 1)
         is_padded = (last > 0) & only_loops & (blank | several)
     graph = Graph.from_edges(
         senders,
