@@ -38,9 +38,10 @@ void relax() {}
 using Clock = std::chrono::steady_clock;
 constexpr auto kLinger = std::chrono::microseconds(200);
 
+// It yields now and then, since the thread that it waits for may need this very core.
 template <class Condition>
 void wait_until(Condition holds) {
-  for (int64_t spins = 0; !holds(); ++spins) spins < 2000 ? relax() : std::this_thread::yield();
+  for (int64_t spins = 1; !holds(); ++spins) spins % 128 ? relax() : std::this_thread::yield();
 }
 
 }  // namespace
@@ -85,9 +86,11 @@ struct Team::Shared {
 
   void help() {
     const KeepDenormals mode;
-    for (auto last = Clock::now(); !dismissed && Clock::now() - last < kLinger; relax()) {
+    auto last = Clock::now();
+    wait_until([&] {
       if (work()) last = Clock::now();
-    }
+      return dismissed || Clock::now() - last > kLinger;
+    });
     --helpers;
   }
 };
