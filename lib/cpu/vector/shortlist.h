@@ -74,7 +74,7 @@ class Shortlist {
     const int64_t end = size;
     store_chosen(squared + end, distances, lanes);
     store_chosen(ids + end, candidates, lanes);
-    size = end + count_lanes(lanes);
+    size = end + count_bits(lanes);
   }
 
   JG_INLINE void offer(Match<T> match) {
@@ -140,7 +140,7 @@ class Shortlist {
       store_chosen(spare_ids_ + middle, own, lanes);
       store_chosen(later_squared_ + later, distances, real ^ lanes);
       store_chosen(later_ids_ + later, own, real ^ lanes);
-      middle += count_lanes(lanes), later += count_lanes(real ^ lanes);
+      middle += count_bits(lanes), later += count_bits(real ^ lanes);
     }
     std::copy(spare_squared_ + begin, spare_squared_ + middle, squared + begin);
     std::copy(spare_ids_ + begin, spare_ids_ + middle, ids + begin);

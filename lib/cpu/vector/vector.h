@@ -148,14 +148,6 @@ JG_INLINE Vector<BitsOf<T>> load_ids(const int32_t* from) {
   return __builtin_convertvector(ids, Vector<BitsOf<T>>);
 }
 
-JG_INLINE int count_lanes(uint32_t lanes) {
-#if JG_VECTOR_BYTES == 16
-  return 0x4332322132212110 >> 4 * lanes & 7;  // A baseline x86 has no instruction for it.
-#else
-  return __builtin_popcount(lanes);
-#endif
-}
-
 // Stores the chosen lanes side by side. It may write a whole vector.
 template <class T>
 JG_INLINE void store_chosen(T* to, Vector<T> values, uint32_t lanes) {
@@ -189,7 +181,7 @@ JG_INLINE int list_lanes(int32_t* to, Vector<int32_t> first, uint32_t lanes) {
 #else
   store_chosen(to, lane_numbers<int32_t>() + first, lanes);
 #endif
-  return count_lanes(lanes);
+  return count_bits(lanes);
 }
 
 // Each lane holds two int16, and gets the sum of their products with the other vector's two.
