@@ -7,7 +7,14 @@ from typing import Any, Literal
 import jax
 import jax.numpy as jnp
 
-from jaxgraph._arguments import ArrayLike, as_floats, as_values, invalid, wrong_type
+from jaxgraph._arguments import (
+    ArrayLike,
+    as_floats,
+    as_values,
+    invalid,
+    require_per_edge,
+    wrong_type,
+)
 from jaxgraph._batches import over_batch
 from jaxgraph._blocks import Block
 from jaxgraph._coarsening import Clusters, require_clusters
@@ -67,8 +74,7 @@ def aggregate(
         )
     if weights is not None:
         weights = _as_numbers(op, "weights", weights)
-        if weights.shape != edges:
-            raise invalid(op, f"weights has shape {weights.shape}; give one for each edge: {edges}")
+        require_per_edge(op, "weights", weights, edges)
     values = _as_rows(op, values, batch, rows)
     return _aggregate(values, structure, weights, reduce=_as_reduce(op, reduce), check=check)
 

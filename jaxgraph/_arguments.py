@@ -151,9 +151,13 @@ def as_weights(op: str, values: ArrayLike | None, edges: int, name: str = "weigh
     if values is None:
         return None
     weights = as_floats(op, name, values)
-    if weights.shape != (edges,):
-        raise invalid(op, f"{name} has shape {weights.shape}; give one for each edge: ({edges},)")
+    require_per_edge(op, name, weights, (edges,))
     return weights
+
+
+def require_per_edge(op: str, name: str, values: Any, shape: tuple[int, ...]) -> None:
+    if values.shape != shape:
+        raise invalid(op, f"{name} has shape {values.shape}; give one for each edge: {shape}")
 
 
 def as_mask(op: str, name: str, values: ArrayLike | None, shape: tuple[int, ...]) -> Any:

@@ -1,8 +1,8 @@
 """What neighbor searches return."""
 
 import jax
-import jax.numpy as jnp
 
+from jaxgraph._results import packed_mask
 from jaxgraph._status import Checked, pytree
 
 
@@ -24,4 +24,4 @@ class Neighbors(Checked):
     @property
     def mask(self) -> jax.Array:
         """`[..., Q, k]`, true for the real neighbors."""
-        return jnp.arange(self.indices.shape[-1], dtype=self.count.dtype) < self.count[..., None]
+        return packed_mask(self.indices, self.count)

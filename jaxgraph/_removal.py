@@ -66,11 +66,12 @@ def filtered(
     them, it keeps the edges between those.
     """
     operands, sizes = edge_operands(graph)
-    node_mask, ids = graph.node_mask, own_ids(graph.node_mask, graph.senders.dtype)
     if node_ids:
         operands.update(new_sender=places[0], new_receiver=places[-1])
         ids = join_sides(node_ids)
-        node_mask = jax.tree.map(lambda new, old: new < len(old), ids, node_mask)
+        node_mask = jax.tree.map(lambda new, old: new < len(old), ids, graph.node_mask)
+    else:
+        node_mask, ids = graph.node_mask, own_ids(graph.node_mask, graph.senders.dtype)
     senders, receivers = node_slots(node_mask)
     max_edges = graph.max_edges if max_edges is None else max_edges
     require_fit(op, "max_edges", max_edges, graph.senders.dtype)

@@ -9,6 +9,11 @@ from jaxgraph._graph import Graph
 from jaxgraph._status import Checked, pytree
 
 
+def packed_mask(ids: jax.Array, count: jax.Array) -> jax.Array:
+    """True for the first `count` slots along the last axis of `ids`."""
+    return jnp.arange(ids.shape[-1], dtype=count.dtype) < count[..., None]
+
+
 @pytree
 class Selection(Checked):
     """Ids, packed to the front of their last axis.
@@ -25,7 +30,7 @@ class Selection(Checked):
     @property
     def mask(self) -> jax.Array:
         """`[..., K]`, true for the real ids."""
-        return jnp.arange(self.indices.shape[-1], dtype=self.count.dtype) < self.count[..., None]
+        return packed_mask(self.indices, self.count)
 
 
 @pytree

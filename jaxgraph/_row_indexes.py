@@ -9,7 +9,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgraph._adjacency import Adjacency, as_adjacency, edge_id_type, row_operands
-from jaxgraph._arguments import ArrayLike, as_array, as_floats, as_ids, as_weights, invalid
+from jaxgraph._arguments import (
+    ArrayLike,
+    as_array,
+    as_floats,
+    as_ids,
+    as_weights,
+    invalid,
+    require_per_edge,
+)
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._status import pytree
 
@@ -64,10 +72,7 @@ def index_by_time(
     """
     op = "index_by_time"
     adjacency, times = as_adjacency(op, adjacency), as_times(op, "times", times)
-    if times.shape != (adjacency.max_edges,):
-        raise invalid(
-            op, f"times has shape {times.shape}; give one for each edge: ({adjacency.max_edges},)"
-        )
+    require_per_edge(op, "times", times, (adjacency.max_edges,))
     out = _order_rows(adjacency, times, check=check)
     arrays = {name: out[name] for name in ("indices", "edge_ids", "status")}
     return TemporalAdjacency(dataclasses.replace(adjacency, **arrays, sorted=False), out["times"])

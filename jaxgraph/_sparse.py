@@ -9,7 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgraph._adjacency import Adjacency
-from jaxgraph._arguments import ArrayLike, as_array, as_values, invalid, wrong_type
+from jaxgraph._arguments import (
+    ArrayLike,
+    as_array,
+    as_values,
+    invalid,
+    require_per_edge,
+    wrong_type,
+)
 from jaxgraph._gather import checked_ids
 from jaxgraph._graph import Graph, as_graph, node_slots
 
@@ -112,8 +119,7 @@ def _as_weighted_graph(op: str, graph: Any, weights: Any, check: bool) -> tuple[
     graph = as_graph(op, graph.to_graph(check=check) if isinstance(graph, Adjacency) else graph)
     shape = graph.senders.shape
     weights = np.ones(shape, np.float32) if weights is None else as_array(weights)
-    if weights.shape != shape:
-        raise invalid(op, f"weights has shape {weights.shape}; give one for each edge: {shape}")
+    require_per_edge(op, "weights", weights, shape)
     return _with_checked_ends(op, graph, check), weights
 
 

@@ -5,7 +5,6 @@ import math
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxgraph._adjacency import Adjacency, as_adjacency, edge_id_type, row_operands
@@ -22,6 +21,7 @@ from jaxgraph._arguments import (
     wrong_type,
 )
 from jaxgraph._primitive import Kernel, Shape, Shapes
+from jaxgraph._results import packed_mask
 from jaxgraph._row_indexes import WeightedAdjacency, require_table, weighted
 from jaxgraph._status import Checked, pytree
 
@@ -44,7 +44,7 @@ class Walks(Checked):
     @property
     def mask(self) -> jax.Array:
         """`[S, length + 1]`, true for the nodes visited."""
-        return jnp.arange(self.nodes.shape[-1], dtype=self.count.dtype) < self.count[..., None]
+        return packed_mask(self.nodes, self.count)
 
 
 def random_walk(
