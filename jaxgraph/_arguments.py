@@ -1,5 +1,6 @@
 """Turns arguments as users hold them into what kernels take, or says what is wrong with them."""
 
+import functools
 import operator
 from typing import Any
 
@@ -48,9 +49,20 @@ def as_capacity(op: str, name: str, value: Any) -> int | None:
     return None if value is None else as_size(op, name, value)
 
 
+@functools.cache
+def _limits(dtype: Any) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
+
+
+def _extremes(integers: np.ndarray) -> tuple[int, int]:
+    if integers.ndim == 0:
+        return int(integers), int(integers)
+    return (int(integers.min()), int(integers.max())) if integers.size else (0, 0)
+
+
 def require_fit(op: str, name: str, size: int, dtype: Any) -> None:
     """The size of an axis is its padding id, so it has to fit the id type."""
-    if size > np.iinfo(dtype).max:
+    if size > _limits(dtype)[1]:
         raise invalid(
             op,
             f"{name} is {size}, which does not fit {np.dtype(dtype)} ids; make it smaller, or "
@@ -81,17 +93,17 @@ def as_ids(op: str, name: str, values: ArrayLike, ndim: int | None = 1, clip: bo
         return ids.astype(dtype)
     if ids.dtype == np.int32:
         return ids
-    low, high = (int(ids.min()), int(ids.max())) if ids.size else (0, 0)
+    low, high = _extremes(ids)
     dtype = widest if given_wide or not -(2**31) <= low <= high < 2**31 else np.dtype(np.int32)
-    limits = np.iinfo(dtype)
-    if low < limits.min or high > limits.max:
+    least, most = _limits(dtype)
+    if low < least or high > most:
         if not clip:
             raise invalid(
                 op,
-                f"{name} holds {high if high > limits.max else low}, which does not fit {dtype}; "
+                f"{name} holds {high if high > most else low}, which does not fit {dtype}; "
                 "number the ids from 0, or enable jax_enable_x64",
             )
-        ids = np.clip(ids, max(low, limits.min), min(high, limits.max))
+        ids = np.clip(ids, max(low, least), min(high, most))
     return np.asarray(ids).astype(dtype, copy=False)
 
 
@@ -124,9 +136,10 @@ def as_values(op: str, name: str, values: ArrayLike) -> Any:
     if not any(jnp.issubdtype(array.dtype, kind) for kind in (np.number, np.bool_)):
         raise wrong_type(op, f"{name} must be one array of numbers, not {type(values).__name__}")
     narrow = jax.dtypes.canonicalize_dtype(array.dtype)
-    if array.dtype.kind in "iu" and narrow != array.dtype and array.size:
-        for value in int(array.min()), int(array.max()):
-            if not np.iinfo(narrow).min <= value <= np.iinfo(narrow).max:
+    if array.dtype.kind in "iu" and narrow != array.dtype:
+        least, most = _limits(narrow)
+        for value in _extremes(array):
+            if not least <= value <= most:
                 raise invalid(
                     op,
                     f"{name} holds {value}, which does not fit {narrow}; convert it to floats, or "

@@ -163,6 +163,7 @@ def join_sides(values: Any) -> Any:
     return (first, *second) if second else first
 
 
+@jax.jit
 def extent(mask: jax.Array) -> jax.Array:
     """The number of slots up to the last true one."""
     ends = jnp.arange(1, mask.shape[-1] + 1, dtype=jnp.int32 if mask.shape[-1] < 2**31 else int)

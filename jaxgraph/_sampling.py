@@ -18,7 +18,15 @@ from jaxgraph._row_indexes import (
     require_table,
 )
 from jaxgraph._sampling_kernel import Options, Source, id_type, sample_in_turn
-from jaxgraph._sampling_plan import Plan, Schema, as_fanouts, part_name, per_hop, plan_block
+from jaxgraph._sampling_plan import (
+    Plan,
+    Schema,
+    as_fanouts,
+    as_rooms,
+    part_name,
+    per_hop,
+    plan_block,
+)
 
 OneAdjacency = Adjacency | TemporalAdjacency | WeightedAdjacency
 AnyAdjacency = OneAdjacency | Mapping[Relation, OneAdjacency]
@@ -183,13 +191,12 @@ class _Request(NamedTuple):
         return _Request(options._replace(disjoint=True), key, schema, sources, seeds, times)
 
     def plan(self, hops: Any, max_nodes: Any, max_edges: Any, after: Plan | None = None) -> Plan:
-        first = [0 if ids is None else len(ids) for ids in self.seeds]
+        first = tuple([0 if ids is None else len(ids) for ids in self.seeds])
         return plan_block(
             self.options.op,
             self.schema,
             hops,
-            max_nodes,
-            max_edges,
+            *as_rooms(self.options.op, self.schema, max_nodes, max_edges),
             seeds=after.max_nodes if after else first,
             first_seeds=first,
             copies=sum(first) if self.options.disjoint else 1,

@@ -1,10 +1,13 @@
 """The static side of neighbor sampling: types, relations, fanouts and capacities."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jaxgraph._adjacency import Adjacency, oriented
 from jaxgraph._arguments import as_capacity, as_size, invalid, require_fit, wrong_type
+
+Rooms = tuple[int | None, ...]
 
 
 class Schema(NamedTuple):
@@ -104,15 +107,28 @@ def per_hop(op: str, name: str, capacities: Any, hops: int) -> Any:
     return capacities
 
 
+def as_rooms(op: str, schema: Schema, max_nodes: Any, max_edges: Any) -> tuple[Rooms, Rooms]:
+    """The capacities that are given, by type and by relation."""
+
+    def rooms(name: str, keys: Any, parts: list[Any]) -> Rooms:
+        pairs = zip(keys, parts, strict=True)
+        return tuple([as_capacity(op, part_name(name, key), part) for key, part in pairs])
+
+    nodes = schema.by_type(op, "max_nodes", max_nodes, -1, shared=True)
+    edges = schema.by_relation(op, "max_edges", max_edges, shared=True)
+    return rooms("max_nodes", schema.types, nodes), rooms("max_edges", schema.relations, edges)
+
+
+@functools.lru_cache
 def plan_block(
     op: str,
     schema: Schema,
     fanouts: tuple[tuple[int, ...], ...],
-    max_nodes: Any,
-    max_edges: Any,
+    max_nodes: Rooms,
+    max_edges: Rooms,
     *,
-    seeds: Sequence[int],
-    first_seeds: Sequence[int],
+    seeds: tuple[int, ...],
+    first_seeds: tuple[int, ...],
     copies: int,
     dtype: Any,
 ) -> Plan:
@@ -126,11 +142,11 @@ def plan_block(
     for relation, room in zip(schema.relations, edges, strict=True):
         require_fit(op, part_name("max_edges", relation), room, dtype)
     nodes, tight = [], []
-    for t, given in enumerate(schema.by_type(op, "max_nodes", max_nodes, -1, shared=True)):
+    for t, given in enumerate(max_nodes):
         name = part_name("max_nodes", schema.types[t])
         arriving = sum(n for n, to in zip(edges, schema.neighbor_types, strict=True) if to == t)
         enough = max(seeds[t], min(seeds[t] + arriving, first_seeds[t] + distinct[t]))
-        room = enough if given is None else as_size(op, name, given)
+        room = enough if given is None else given
         if room < seeds[t]:
             raise invalid(op, f"{name} is {room}, but the seeds alone take {seeds[t]} slots")
         require_fit(op, name, room, dtype)
@@ -143,13 +159,11 @@ def _edge_rooms(
     op: str,
     schema: Schema,
     fanouts: tuple[tuple[int, ...], ...],
-    max_edges: Any,
+    given: Rooms,
     frontier: Sequence[int],
     distinct: Sequence[int],
 ) -> list[int]:
     names = [part_name("max_edges", relation) for relation in schema.relations]
-    parts = schema.by_relation(op, "max_edges", max_edges, shared=True)
-    given = [as_capacity(op, name, part) for name, part in zip(names, parts, strict=True)]
     bounds = [0] * len(given)
     for hop in fanouts:
         found = [0] * len(frontier)
