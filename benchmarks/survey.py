@@ -7,12 +7,15 @@ these results. Large inputs are a case's small ones, which hold some hundred ite
 """
 
 import argparse
+import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 from timing import milliseconds
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -24,6 +27,7 @@ COLUMNS = {
     "small eager, µs": ".0f",
     "small jit, µs": ".0f",
     "large, ms": ".3g",
+    "over its floor": ".1f",
     "10x larger": ".1f",
     "in 16 by vmap": ".1f",
     "64-bit": ".1f",
@@ -35,8 +39,19 @@ def timed(op: Any, args: Any) -> float:
     return milliseconds(lambda _: jax.block_until_ready(op(*args)), 0.03)
 
 
-def survey(case: Case, scale: int) -> list[float]:
-    """The last four figures are multiples of the time on large input."""
+def copying_rate() -> float:
+    """Bytes read and written in a millisecond, by all cores, in arrays too large for a cache."""
+    cores = os.cpu_count() or 1
+    arrays = np.ones((2, cores, (256 << 20) // cores), np.uint8)
+    with ThreadPoolExecutor(cores) as pool:
+        return arrays.nbytes / milliseconds(lambda _: list(pool.map(np.copyto, *arrays)), 0.5)
+
+
+def survey(case: Case, scale: int, rate: float) -> list[float]:
+    """The floor is the time to move the arguments and results once, at that rate.
+
+    The last four figures are multiples of the time on large input.
+    """
     op, small, large = jax.jit(case.op), arguments(case), arguments(case, scale=scale)
     start = time.perf_counter()
     op.lower(*small).compile()
@@ -48,7 +63,8 @@ def survey(case: Case, scale: int) -> list[float]:
         others.append(timed(op, arguments(case, scale=scale)))
     with cpu_limits(threads=1):
         others.append(timed(op, large))
-    return [*row, plain, *(other / plain for other in others)]
+    floor = sum(array.nbytes for array in jax.tree.leaves((large, op(*large)))) / rate
+    return [*row, plain, plain / floor, *(other / plain for other in others)]
 
 
 def main() -> None:
@@ -56,10 +72,12 @@ def main() -> None:
     parser.add_argument("prefixes", nargs="*", default=[""], help="starts of case names")
     parser.add_argument("--scale", type=int, default=2000)
     args = parser.parse_args()
+    rate = copying_rate()
+    print(f"A copy moves {rate / 1e6:.1f} GB/s.\n")
     print("| Case |", " | ".join(COLUMNS), "|\n|---" + "|--:" * len(COLUMNS) + "|")
     for case in CASES:
         if case.name.startswith(tuple(args.prefixes)):
-            cells = map(format, survey(case, args.scale), COLUMNS.values())
+            cells = map(format, survey(case, args.scale, rate), COLUMNS.values())
             print(f"| {case.name} |", " | ".join(cells), "|", flush=True)
 
 

@@ -26,6 +26,11 @@ def ragged_pair(rng, scale):
     return tuple(np.nan_to_num(array, posinf=1e3, neginf=-1e3) for array in arrays)
 
 
+def crowded(n):
+    """Room for the pairs of `ragged` points, whose lattice grows more slowly than they do."""
+    return n * max(40, int(n**0.5) // 4)
+
+
 def sides(*arrays):
     return dict(zip(["mask", "sizes", "query_mask", "query_sizes"], arrays, strict=False))
 
@@ -68,7 +73,7 @@ CASES = [
     case(
         "radius_graph open",
         ragged,
-        lambda m, p, *rest: m.radius_graph(p, 1.0, max_edges=40 * len(p), **sides(*rest)),
+        lambda m, p, *rest: m.radius_graph(p, 1.0, max_edges=crowded(len(p)), **sides(*rest)),
     ),
     case("radius_graph periodic, edge_vectors", crystals, periodic),
     case(
