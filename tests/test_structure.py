@@ -160,3 +160,21 @@ def test_queries_refuse_the_opposite_index(graph):
         jg.in_degrees(graph.outgoing())
     with pytest.raises(ValueError, match=r"pass graph\.outgoing"):
         jg.successors(graph.incoming(), 0)
+
+
+@pytest.mark.parametrize(
+    "chosen", [40, 5000, pytest.param(300_000, marks=pytest.mark.cpu_only)], ids=str
+)
+def test_subgraphs_on_few_and_on_many_of_the_nodes(rng, chosen):
+    nodes = 400_000
+    ids = rng.integers(nodes, size=chosen)
+    ids[-1] = ids[0]
+    # Half of the ends share their low bits with a chosen node, and most of those are not chosen.
+    ends = (rng.choice(ids, (2, 3000)) + 16384 * rng.integers(2, size=(2, 3000))) % nodes
+    part = jg.subgraph(jg.Graph.from_edges(*ends, nodes).incoming(), ids)
+    real = np.asarray(part.graph.edge_mask)
+    edges = np.asarray(part.edge_ids)[real]
+    np.testing.assert_array_equal(np.sort(edges), np.flatnonzero(np.isin(ends, ids).all(0)))
+    distinct, firsts = np.unique(ids, return_index=True)
+    for slots, end in zip((part.graph.senders, part.graph.receivers), ends, strict=True):
+        np.testing.assert_array_equal(slots[real], firsts[np.searchsorted(distinct, end[edges])])

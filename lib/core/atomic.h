@@ -47,10 +47,16 @@ JG_INLINE T atomic_add(T* at, std::type_identity_t<T> value) {
 #endif
 }
 
-// Sets a bit of a bitmap, and returns whether it was clear.
-JG_INLINE bool claim_bit(uint32_t* bitmap, int64_t index) {
+// Sets a bit of a bitmap, and returns whether it was clear. A thread that is `alone` needs no
+// atomic.
+JG_INLINE bool claim_bit(uint32_t* bitmap, uint64_t index, bool alone = false) {
   uint32_t* word = bitmap + index / 32;
   const uint32_t bit = uint32_t{1} << index % 32;
+  if (alone) {
+    const uint32_t old = *word;
+    *word = old | bit;
+    return !(old & bit);
+  }
   if (atomic_load(word) & bit) return false;
 #ifdef __CUDA_ARCH__
   return !(atomicOr(word, bit) & bit);

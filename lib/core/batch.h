@@ -17,7 +17,8 @@ struct BatchMap {
     int64_t own = 0, stride = 1;
     for (int r = 0; r < kMaxRuns; ++r) {
       if (r >= runs) break;
-      own += item / step[r] % length[r] * stride;
+      const int64_t steps = quotient(item, step[r]);
+      own += (steps < length[r] ? steps : steps % length[r]) * stride;
       stride *= length[r];
     }
     return own;

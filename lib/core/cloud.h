@@ -16,7 +16,7 @@ JG_INLINE T square(T x) {
 
 template <class T>
 JG_INLINE T gap(T x, T low, T high) {
-  return std::max(std::max(low - x, x - high), T{0});
+  return most_of(most_of(low - x, x - high), T{0});
 }
 
 // From here on, a float has no fraction.

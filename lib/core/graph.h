@@ -67,6 +67,16 @@ struct Rows {
     bad_indptr.of(item).report_damage(in_range(begin, indices.size + 1) ? end : begin);
     return {0, 0};
   }
+  // The rows of `node_of(i)` for i below n, and an empty one where that is not a row.
+  template <class NodeOf>
+  JG_INLINE void look_up(int64_t n, NodeOf node_of, Row* found) const {
+    constexpr int kAhead = 16;
+    for (int64_t i = 0; i < n; ++i) {
+      if (i + kAhead < n) prefetch(indptr.address(node_of(i + kAhead) & low_bits(48)));
+      const int64_t node = node_of(i);
+      found[i] = in_range(node, num_rows) ? row(node) : Row{0, 0};
+    }
+  }
   JG_INLINE int64_t neighbor(int64_t position, int64_t item = 0) const {
     return checked(indices[position], num_neighbors, bad_neighbor, item);
   }

@@ -14,6 +14,12 @@ struct Match {
   int32_t id;
 };
 
+// It is within no limit.
+template <class T>
+JG_INLINE Match<T> no_match() {
+  return {std::numeric_limits<T>::quiet_NaN(), INT32_MAX};
+}
+
 struct ByDistance {
   template <class T>
   JG_INLINE bool operator()(Match<T> a, Match<T> b) const {

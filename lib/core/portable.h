@@ -71,6 +71,28 @@ JG_INLINE bool in_range(int64_t id, int64_t size) {
 
 JG_INLINE int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
+// Takes no time for the divisor 1, which is usual. A GPU has no instruction for dividing.
+JG_INLINE int64_t quotient(int64_t a, int64_t b) { return b == 1 ? a : a / b; }
+
+// Of floats that are not NaN. On a GPU, std::min and std::max take two instructions.
+template <class T>
+JG_INLINE T least_of(T a, T b) {
+#ifdef __CUDA_ARCH__
+  return fmin(a, b);
+#else
+  return std::min(a, b);
+#endif
+}
+
+template <class T>
+JG_INLINE T most_of(T a, T b) {
+#ifdef __CUDA_ARCH__
+  return fmax(a, b);
+#else
+  return std::max(a, b);
+#endif
+}
+
 JG_INLINE int bit_width(uint64_t x) {
 #ifdef __CUDA_ARCH__
   return 64 - __clzll(x);

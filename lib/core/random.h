@@ -20,6 +20,12 @@ JG_INLINE uint32_t mix32(uint32_t x) {
   return x ^ (x >> 16);
 }
 
+JG_INLINE uint32_t unmix32(uint32_t x) {
+  x = (x ^ (x >> 16)) * 0x7ED1B41Du;
+  x = (x ^ (x >> 13) ^ (x >> 26)) * 0xA5CB9243u;
+  return x ^ (x >> 16);
+}
+
 struct Random {
   uint64_t state = 0;
 
@@ -57,6 +63,9 @@ struct Random {
   // A random bijection of 32-bit words, so that no two items tie.
   JG_INLINE uint32_t permute(uint32_t x) const {
     return mix32(mix32(x ^ static_cast<uint32_t>(state)) + static_cast<uint32_t>(state >> 32));
+  }
+  JG_INLINE uint32_t unpermute(uint32_t x) const {
+    return unmix32(unmix32(x) - static_cast<uint32_t>(state >> 32)) ^ static_cast<uint32_t>(state);
   }
 };
 

@@ -1,8 +1,10 @@
 // The CPU's executor. lib/gpu/executor.h has the same public methods, and the ops are compiled
-// once against each. A `cost` is roughly the nanoseconds that an item takes on a CPU core.
+// once against each. A `cost` is roughly the nanoseconds that an item takes on a CPU core. A
+// cost of zero keeps a loop on one thread.
 #pragma once
 
 #include <atomic>
+#include <numeric>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -21,6 +23,8 @@ class Executor {
  public:
   // A thread's share of a row that is so long that several threads read it.
   static constexpr int kLeg = 8192;
+  // Whether each range is one item, so that a thread cannot overlap the items' loads.
+  static constexpr bool kRangesAreItems = false;
 
   Executor(const Schedule& schedule, int threads) : team_(schedule, threads) {}
 
@@ -36,10 +40,7 @@ class Executor {
   template <class F>
   void for_each_range(Count count, const F& f, int64_t cost = 1) {
     const Split parts = split(count.get(), cost);
-    team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
-      const F own = f;  // A local copy, which no store can alias, stays in registers.
-      own(parts.begin(part), parts.begin(part + 1));
-    });
+    team_.run(parts.count, Team::kOwnShareFirst, [&](int64_t part) { run_part(parts, part, f); });
   }
 
   // The same, and the calling thread may call `follow(n)` between its ranges, once the first n
@@ -50,11 +51,8 @@ class Executor {
     const auto caller = std::this_thread::get_id();
     std::vector<std::atomic<bool>> done(parts.count);
     int64_t followed = 0;
-    team_.run(parts.count, [&](int64_t part) {
-      [&]() JG_FLATTEN {
-        const F own = f;
-        own(parts.begin(part), parts.begin(part + 1));
-      }();
+    team_.run(parts.count, Team::kInOrder, [&](int64_t part) {
+      run_part(parts, part, f);
       done[part] = true;
       if (std::this_thread::get_id() != caller) return;
       while (followed < parts.count && done[followed]) follow(parts.begin(++followed));
@@ -77,25 +75,40 @@ class Executor {
   void scan(Count count, const Weight& weight, const Emit& emit, const Finish& finish,
             int64_t cost = 1) {
     const Split parts = split_for_cache(count.get(), cost);
-    const bool shared = parts.count > 1 && threads() > 1;
-    Relay relay;
-    team_.run(shared ? parts.count : 1, [&](int64_t part) JG_FLATTEN {
+    const auto sum_part = [&](int64_t part) JG_FLATTEN {
+      const Weight own = weight;
+      int64_t sum = 0;
+      for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; ++i) sum += own(i);
+      return sum;
+    };
+    const auto emit_range = [&](int64_t begin, int64_t end, int64_t sum) JG_FLATTEN {
       const Weight own_weight = weight;
       const Emit own_emit = emit;
-      const int64_t begin = parts.begin(part), end = shared ? parts.begin(part + 1) : parts.size;
-      int64_t sum = 0;
-      if (shared) {
-        for (int64_t i = begin; i < end; ++i) sum += own_weight(i);
-        sum = relay.add(part, sum);
-      }
       for (int64_t i = begin; i < end; ++i) {
         const int64_t own = own_weight(i);
         own_emit(i, sum, own);
         sum += own;
       }
-      if (!shared) relay.add(0, sum);
-    });
-    finish(relay.total());
+      return sum;
+    };
+    const auto emit_part = [&](int64_t part, int64_t before) {
+      emit_range(parts.begin(part), parts.begin(part + 1), before);
+    };
+    if (parts.count == 1 || threads() == 1) return finish(emit_range(0, parts.size, 0));
+    if (parts.size > 4 * kCachedItems * threads()) {
+      Relay relay;
+      team_.run(parts.count, Team::kInOrder,
+                [&](int64_t part) { emit_part(part, relay.add(part, sum_part(part))); });
+      return finish(relay.total());
+    }
+    // A thread's whole share stays in its cache from one pass to the next.
+    std::vector<int64_t> sums(parts.count + 1);
+    team_.run(parts.count, Team::kOwnShareFirst,
+              [&](int64_t part) { sums[part + 1] = sum_part(part); });
+    std::partial_sum(sums.begin(), sums.end(), sums.begin());
+    team_.run(parts.count, Team::kOwnShareFirst,
+              [&](int64_t part) { emit_part(part, sums[part]); });
+    finish(sums.back());
   }
 
   // Calls `emit(i, its place among the kept)` for each item that `keep(i)` accepts, and
@@ -104,7 +117,7 @@ class Executor {
   void compact(Count count, const Keep& keep, const Emit& emit, const Finish& finish) {
     const Split parts = split_for_cache(count.get(), 2);
     Relay relay;
-    team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
+    team_.run(parts.count, Team::kInOrder, [&](int64_t part) JG_FLATTEN {
       const Keep own_keep = keep;
       const Emit own_emit = emit;
       const int64_t begin = parts.begin(part), size = parts.begin(part + 1) - begin;
@@ -127,9 +140,6 @@ class Executor {
 
   // The same count, with the least bound that is known without waiting for the device.
   Count tighten(Count count) const { return std::max<int64_t>(count.get(), 0); }
-
-  // Whether a count is known to be zero without waiting for the device.
-  bool surely_zero(Count count) const { return count.get() <= 0; }
 
   // Sorts the items by `key(i)`, which has `bits` bits or is kNoKey, and may be called twice.
   template <class Key>
@@ -155,7 +165,8 @@ class Executor {
       }
     };
     if (parts.count <= 1) return run(*this, 0, tasks);
-    team_.run(parts.count, [&](int64_t part) {
+    const Team::Order order = parts.count <= threads() ? Team::kOwnShareFirst : Team::kInOrder;
+    team_.run(parts.count, order, [&](int64_t part) {
       Executor own(team_.schedule(), static_cast<int>(divide_up(threads(), parts.count)));
       run(own, parts.begin(part), parts.begin(part + 1));
     });
@@ -185,39 +196,37 @@ class Executor {
     int64_t* starts = scratch<int64_t>(buckets + 1);
     const int64_t stride = buckets + 16;  // No two threads' cursors share a cache line.
     int64_t* cursors = scratch<int64_t>(parts.count * stride);
-    const auto sweep = [&](auto visit) {
-      team_.run(parts.count, [&](int64_t part) JG_FLATTEN {
+    struct Addressed {
+      Record record;
+      uint32_t bucket;
+    };
+    // Making and placing each get a loop, for the reason given at `scatter`.
+    const auto sweep = [&](auto write) {
+      team_.run(parts.count, Team::kOwnShareFirst, [&](int64_t part) JG_FLATTEN {
         const Make own = make;
-        const auto own_visit = visit;
         int64_t* cursor = cursors + part * stride;
-        // Records, places and writes each get a loop, for the reason given at `scatter`.
-        constexpr int kBatch = 64;
+        constexpr int kBatch = 128;
         for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; i += kBatch) {
-          const int size = static_cast<int>(std::min<int64_t>(kBatch, end - i));
-          Record records[kBatch];
-          int32_t chosen[kBatch];
-          for (int j = 0; j < size; ++j) chosen[j] = static_cast<int32_t>(own(i + j, records[j]));
-          int64_t places[kBatch];
-          for (int j = 0; j < size; ++j) places[j] = chosen[j] >= 0 ? cursor[chosen[j]]++ : -1;
-          for (int j = 0; j < size; ++j) {
-            if (places[j] >= 0) own_visit(places[j], records[j]);
-          }
+          Addressed batch[kBatch];
+          const int64_t size = std::min<int64_t>(kBatch, end - i);
+          for (int64_t j = 0; j < size; ++j) batch[j].bucket = own(i + j, batch[j].record) + 1;
+          scatter(batch, size, [=](const Addressed& a) { return cursor[a.bucket]++; }, write);
         }
       });
     };
     std::fill_n(cursors, parts.count * stride, 0);
-    sweep([](int64_t, const Record&) {});
+    sweep([](int64_t, const Addressed&) {});
     int64_t total = 0;
-    for (int64_t bucket = 0; bucket < buckets; ++bucket) {
+    for (int64_t bucket = 0; bucket <= buckets; ++bucket) {
       starts[bucket] = total;
+      // What is left out has the first cursor, and goes behind the rest.
       for (int64_t part = 0; part < parts.count; ++part) {
-        total += std::exchange(cursors[part * stride + bucket], total);
+        total += std::exchange(cursors[part * stride + (bucket + 1) % (buckets + 1)], total);
       }
     }
-    starts[buckets] = total;
     Record* records = scratch<Record>(total + 128 / sizeof(Record));
-    sweep([records](int64_t place, const Record& record) {
-      records[place] = record;
+    sweep([records](int64_t place, const Addressed& addressed) {
+      records[place] = addressed.record;
       // The hardware cannot follow hundreds of streams at once.
       __builtin_prefetch(records + place + 128 / sizeof(Record), 1);
     });
@@ -230,6 +239,12 @@ class Executor {
 
     int64_t begin(int64_t part) const { return size / count * part + std::min(part, size % count); }
   };
+
+  template <class F>
+  JG_FLATTEN static void run_part(Split parts, int64_t part, const F& f) {
+    const F own = f;  // A local copy, which no store can alias, stays in registers.
+    own(parts.begin(part), parts.begin(part + 1));
+  }
 
   // Work is shared only where it outweighs the hand-over. There is always one part.
   Split split(int64_t n, int64_t cost, int parts_a_thread = 16) const {
@@ -263,9 +278,8 @@ class Executor {
   JG_FLATTEN static int64_t list_records(int64_t n, int shift, const Key key, Record* records) {
     int64_t kept = 0;
     for (int64_t i = 0; i < n; ++i) {
-      const uint64_t k = key(i);
-      records[kept] = make_record<Record>(k, i, shift);
-      kept += k != kNoKey;
+      if (const uint64_t k = key(i); k != kNoKey)
+        records[kept++] = make_record<Record>(k, i, shift);
     }
     return kept;
   }

@@ -4,8 +4,7 @@
 
 #include <numeric>
 
-#include "cpu/edge_owners.h"
-#include "cpu/settings.h"
+#include "cpu/offer_lists.h"
 
 namespace jg {
 namespace {
@@ -83,60 +82,6 @@ void match_by_preference(Executor& ex, const EdgeOrder<Id>& order, const Matchin
   }
 }
 
-// An edge, seen from the end whose turn comes first.
-struct Offer {
-  uint32_t other, weight;
-};
-
-struct OfferLists {
-  const uint32_t* starts;
-  const Offer* offers;
-};
-
-// A counting sort by owner, in two levels so that each level's cursors stay in cache.
-template <class Id>
-OfferLists list_offers(Executor& ex, const EdgeOrder<Id>& order) {
-  struct OwnedOffer {
-    uint32_t owner;
-    Offer offer;
-  };
-  const int64_t nodes = order.edges.sender_ids.size, edges = order.edges.size;
-  const int low = std::max(bits_for(nodes) - std::min(bits_for(edges / 16384), 10), 0);
-  uint32_t* starts = ex.scratch<uint32_t>(nodes + 1);
-  Offer* offers = ex.scratch<Offer>(edges);
-  const auto scope = ex.scope();
-  uint32_t* owners = reinterpret_cast<uint32_t*>(offers);  // Done with before offers are written.
-  ex.for_each_range(edges, [&](int64_t begin, int64_t end) {
-    with_vector_width([&](auto bytes) { find_owners<bytes>(order, begin, end, owners); });
-  });
-  const auto buckets = ex.partition<OwnedOffer>(
-      edges, divide_up(nodes, int64_t{1} << low), [=](int64_t e, OwnedOffer& owned) {
-        const auto ends = static_cast<uint32_t>(order.edges.senders[e] ^ order.edges.receivers[e]);
-        owned = {owners[e], {ends ^ owners[e], order.weight(e)}};
-        return static_cast<int32_t>(owners[e]) >> low;
-      });
-  starts[0] = 0;
-  uint32_t* cursors = starts + 1;  // Each ends up at the start of the next list.
-  ex.for_each(
-      buckets.count,
-      [=](int64_t bucket) {
-        const int64_t first = bucket << low, last = std::min((bucket + 1) << low, nodes);
-        const int64_t begin = buckets.starts[bucket], end = buckets.starts[bucket + 1];
-        std::fill(cursors + first, cursors + last, 0);
-        for (int64_t i = begin; i < end; ++i) {
-          ++cursors[buckets.records[i].owner];
-          prefetch(offers + i);
-        }
-        std::exclusive_scan(cursors + first, cursors + last, cursors + first, uint32_t(begin));
-        scatter(
-            buckets.records + begin, end - begin,
-            [=](const OwnedOffer& owned) { return cursors[owned.owner]++; },
-            [=](uint32_t place, const OwnedOffer& owned) { offers[place] = owned.offer; });
-      },
-      2 * edges / std::max<int64_t>(buckets.count, 1));
-  return {starts, offers};
-}
-
 // The free neighbor that a node prefers, or the node itself.
 template <class Id>
 uint32_t choose(const EdgeOrder<Id>& order, const Matching& matching, uint32_t owner,
@@ -144,8 +89,8 @@ uint32_t choose(const EdgeOrder<Id>& order, const Matching& matching, uint32_t o
   // The highest and the lowest id at the top weight. Only if they differ is the hash needed.
   uint64_t highest = 0, lowest = 0;
   for (const Offer* offer = begin; offer < end; ++offer) {
-    const uint64_t word = uint64_t{offer->weight + 1} << 32 | offer->other;
-    const uint64_t if_free = -uint64_t{matching.is_free(offer->other)};
+    const uint64_t word = offer->word;
+    const uint64_t if_free = -uint64_t{matching.is_free(offer->other())};
     highest = std::max(highest, word & if_free);
     lowest = std::max(lowest, (word ^ UINT32_MAX) & if_free);
   }
@@ -154,9 +99,10 @@ uint32_t choose(const EdgeOrder<Id>& order, const Matching& matching, uint32_t o
   if ((lowest ^ UINT32_MAX) == highest) return chosen;
   uint64_t best = kNoKey;
   for (const Offer* offer = begin; offer < end; ++offer) {
-    const uint64_t preference = order.preference(order.ties(), owner, offer->other, offer->weight) |
-                                -uint64_t{!matching.is_free(offer->other)};
-    chosen = preference < best ? offer->other : chosen;
+    const uint64_t preference =
+        order.preference(order.ties(), owner, offer->other(), offer->weight()) |
+        -uint64_t{!matching.is_free(offer->other())};
+    chosen = preference < best ? offer->other() : chosen;
     best = std::min(best, preference);
   }
   return chosen;
@@ -172,22 +118,23 @@ constexpr int kBatch = 256;
 // Lists the wishes of a batch of the queue, and returns their number.
 template <class Id>
 int list_wishes(const EdgeOrder<Id> order, const Matching matching, const OfferLists lists,
-                const Sorted queue, int64_t first, Wish* wishes) {
+                const uint32_t* queue, int64_t first, Wish* wishes) {
   constexpr int kAhead = 24;
-  const int64_t nodes = std::min<int64_t>(kBatch, queue.size.get() - first);
+  const int64_t nodes = std::min<int64_t>(kBatch, order.edges.sender_ids.size - first);
   int size = 0;
-  Wish all[kBatch];
-  for (int64_t i = 0; i < nodes; ++i) {
-    const auto v = static_cast<uint32_t>(queue.index(first + i));
-    all[i] = {v, v, lists.starts[v], lists.starts[v + 1]};
-  }
-  for (int64_t i = 0; i < nodes; ++i) {
-    const Wish next = wishes[size] = all[i];
-    size += matching.is_free(next.owner) & (next.begin < next.end);
+  for (int64_t at = first; at < first + nodes; at += 64) {
+    uint64_t free = 0;
+    for (int64_t i = std::min(at + 64, first + nodes); i-- > at;) {
+      free = 2 * free + matching.is_free(queue[i]);
+    }
+    for_each_bit(free, [&](int i) {
+      const uint32_t v = queue[at + i];
+      wishes[size++] = {v, v, lists.starts[v], lists.starts[v + 1]};
+    });
   }
   for (int i = -kAhead; i < size; ++i) {
     if (i + kAhead < size) {
-      const uint32_t begin = wishes[i + kAhead].begin, last = wishes[i + kAhead].end - 1;
+      const uint32_t begin = wishes[i + kAhead].begin, last = wishes[i + kAhead].end;
       for (uint32_t line = 0; line < 3; ++line) {
         prefetch(lists.offers + std::min(begin + 8 * line, last));
       }
@@ -199,17 +146,32 @@ int list_wishes(const EdgeOrder<Id> order, const Matching matching, const OfferL
   return size;
 }
 
+void queue_nodes(Executor& ex, Random turns, int64_t nodes, uint32_t* queue) {
+  const auto scope = ex.scope();
+  const Sorted sorted = ex.sort(
+      nodes, 32, [=](int64_t v) -> uint64_t { return turns.permute(static_cast<uint32_t>(v)); });
+  ex.for_each(nodes, [=](int64_t i) { queue[i] = static_cast<uint32_t>(sorted.index(i)); });
+}
+
 // Only the nodes need sorting: at its turn, a node wants just the best of its edges. A round of
 // nodes chooses in parallel. A choice that is still free at its turn is still the best, so only the
 // few others are made again.
 template <class Id>
 void match_in_turns(Executor& ex, const EdgeOrder<Id>& order, const Matching matching) {
-  const OfferLists lists = list_offers(ex, order);
-  const int64_t nodes = order.edges.sender_ids.size;
-  const Sorted queue = ex.sort(nodes, 32, [turns = order.turns()](int64_t v) -> uint64_t {
-    return turns.permute(static_cast<uint32_t>(v));
-  });
-  const int64_t batches = std::clamp<int64_t>(nodes / (20 * kBatch), 1, 128);
+  const int64_t nodes = order.edges.sender_ids.size, edges = order.edges.size;
+  const OfferLists lists{ex.scratch<uint32_t>(nodes + 2), ex.scratch<Offer>(edges)};
+  uint32_t* queue = ex.scratch<uint32_t>(nodes);
+  // Lists this small stay in one core's cache, and moving them to others costs what it saves.
+  const bool alone = (edges + nodes) * ex.threads() <= 1 << 20;
+  if (alone) {
+    ex.for_each_task(2, 8 * nodes, [&](Executor& own, int64_t task) {
+      task ? queue_nodes(own, order.turns(), nodes, queue) : list_offers_alone(own, order, lists);
+    });
+  } else {
+    list_offers(ex, order, lists);
+    queue_nodes(ex, order.turns(), nodes, queue);
+  }
+  const int64_t batches = alone ? 1 : std::clamp<int64_t>(nodes / (20 * kBatch), 1, 128);
   Wish* wishes = ex.scratch<Wish>(batches * kBatch);
   int* sizes = ex.scratch<int>(batches);
   for (int64_t first = 0; first < nodes; first += batches * kBatch) {

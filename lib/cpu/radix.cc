@@ -29,12 +29,13 @@ void sort_by_digits(Record* records, Record* spare, int64_t n, int low, int high
   uint32_t cursors[kPasses][(1 << kMostDigitBits) + 336];  // Offset, so as not to share cache sets.
   for (auto& cursor : cursors) std::fill_n(cursor, mask + 1, 0);
   // An odd number of passes starts from the spare array, so as to end in the right one.
-  for (int64_t i = 0; i < n; ++i) {
-    const Record record = records[i];
-    if (kPasses % 2) spare[i] = record;
-    uint64_t digits = word(record) >> low;
-    for (auto& cursor : cursors) ++cursor[digits & mask], digits >>= bits;
-  }
+  Record* copy = spare;
+  scatter(
+      records, n, [&](Record record) { return word(record) >> low; },
+      [&](uint64_t digits, Record record) {
+        if (kPasses % 2) *copy++ = record;
+        for (auto& cursor : cursors) ++cursor[digits & mask], digits >>= bits;
+      });
   uint32_t sums[kPasses] = {};
   for (uint64_t digit = 0; digit <= mask; ++digit) {
     for (int p = 0; p < kPasses; ++p) sums[p] += std::exchange(cursors[p][digit], sums[p]);

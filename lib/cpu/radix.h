@@ -25,11 +25,11 @@ Record make_record(uint64_t key, uint64_t index, int shift) {
 // Calls `write(place(record), record)` for each record, where `place` advances a cursor. A CPU that
 // has seen a cursor reloaded too early makes each later load of it wait for the addresses of all
 // earlier stores. Taking several places before any write keeps that from chaining the records.
-template <class Record, class Place, class Write>
-JG_INLINE void scatter(const Record* records, int64_t n, Place place, Write write) {
+template <class Records, class Place, class Write>
+JG_INLINE void scatter(const Records& records, int64_t n, Place place, Write write) {
   int64_t i = 0;
   for (; i + 4 <= n; i += 4) {
-    const Record a = records[i], b = records[i + 1], c = records[i + 2], d = records[i + 3];
+    const auto a = records[i], b = records[i + 1], c = records[i + 2], d = records[i + 3];
     const auto at_a = place(a), at_b = place(b), at_c = place(c), at_d = place(d);
     write(at_a, a), write(at_b, b), write(at_c, c), write(at_d, d);
   }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -57,22 +58,42 @@ KeepDenormals::KeepDenormals() : saved_(float_mode()) { set_float_mode(saved_ & 
 KeepDenormals::~KeepDenormals() { set_float_mode(saved_); }
 
 struct Team::Shared {
-  std::atomic<int64_t> unclaimed{0}, unfinished{0};
+  struct alignas(64) Share {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
+  explicit Shared(int threads) : shares(threads) {}
+
+  std::vector<Share> shares;
+  int seated = 0;
+  alignas(64) std::atomic<int64_t> unclaimed{0};
+  std::atomic<int64_t> unfinished{0};
+  int64_t tasks = 0;
+  int shares_in_use = 0;  // None if the tasks go in order.
   std::atomic<int> helpers{0};
   std::atomic<bool> dismissed{false};
-  int64_t tasks = 0;
   const void* context = nullptr;
   void (*task)(const void*, int64_t) = nullptr;
   std::mutex failure_mutex;
   std::exception_ptr failure;
 
+  // After a claim, some share has a task left.
+  int64_t take(int seat) {
+    for (;; ++seat) {
+      Share& share = shares[seat % shares_in_use];
+      if (share.next >= share.end) continue;
+      if (const int64_t task = share.next++; task < share.end) return task;
+    }
+  }
+
   // The loop cannot change while a claimed task is unfinished, so it is read after the claim.
-  bool work() {
+  bool work(int seat) {
     bool worked = false;
     for (int64_t left = unclaimed.load(); left > 0;) {
       if (!unclaimed.compare_exchange_weak(left, left - 1)) continue;
       try {
-        task(context, tasks - left);
+        task(context, shares_in_use ? take(seat) : tasks - left);
       } catch (...) {
         const std::lock_guard lock(failure_mutex);
         failure = std::current_exception();
@@ -84,11 +105,11 @@ struct Team::Shared {
     return worked;
   }
 
-  void help() {
+  void help(int seat) {
     const KeepDenormals mode;
     auto last = Clock::now();
     wait_until([&] {
-      if (work()) last = Clock::now();
+      if (work(seat)) last = Clock::now();
       return dismissed || Clock::now() - last > kLinger;
     });
     --helpers;
@@ -99,19 +120,26 @@ Team::~Team() {
   if (shared_) shared_->dismissed = true;
 }
 
-void Team::share(int64_t tasks, const void* context, void (*task)(const void*, int64_t)) {
-  if (!shared_) shared_ = std::make_shared<Shared>();
+void Team::share(int64_t tasks, Order order, const void* context,
+                 void (*task)(const void*, int64_t)) {
+  if (!shared_) shared_ = std::make_shared<Shared>(threads_);
   Shared& shared = *shared_;
   while (shared.helpers < std::min<int64_t>(threads_, tasks) - 1) {
     ++shared.helpers;
-    schedule_([shared = shared_] { shared->help(); });
+    const int seat = 1 + shared.seated++ % (threads_ - 1);
+    schedule_([shared = shared_, seat] { shared->help(seat); });
   }
-  shared.tasks = tasks;
+  const int shares = order == kInOrder ? 0 : static_cast<int>(std::min<int64_t>(threads_, tasks));
+  shared.tasks = tasks, shared.shares_in_use = shares;
+  for (int seat = 0; seat < shares; ++seat) {
+    shared.shares[seat].next = tasks * seat / shares;
+    shared.shares[seat].end = tasks * (seat + 1) / shares;
+  }
   shared.context = context;
   shared.task = task;
   shared.unfinished = tasks;
   shared.unclaimed = tasks;
-  shared.work();
+  shared.work(0);
   wait_until([&] { return shared.unfinished == 0; });
   if (shared.failure) std::rethrow_exception(std::exchange(shared.failure, nullptr));
 }

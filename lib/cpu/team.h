@@ -24,7 +24,7 @@ class KeepDenormals {
   uint64_t saved_ = 0;
 };
 
-// A running sum that the tasks of one loop add to in turn. Tasks are started in order, so the one
+// A running sum that the tasks of one loop add to in turn. If they are run kInOrder, the one
 // that is waited for is always under way.
 class Relay {
  public:
@@ -46,11 +46,15 @@ class Team {
   int threads() const { return threads_; }
   const Schedule& schedule() const { return schedule_; }
 
-  // Calls `task(i)` for each i below `tasks`, started in order. Rethrows what a task throws.
+  // With kOwnShareFirst, a thread takes the same stretch of one loop after another, and so finds
+  // in its own cache what it wrote or read before.
+  enum Order { kInOrder, kOwnShareFirst };
+
+  // Calls `task(i)` for each i below `tasks`. Rethrows what a task throws.
   template <class F>
-  void run(int64_t tasks, const F& task) {
+  void run(int64_t tasks, Order order, const F& task) {
     if (tasks > 1 && threads_ > 1) {
-      share(tasks, &task, [](const void* f, int64_t i) { (*static_cast<const F*>(f))(i); });
+      share(tasks, order, &task, [](const void* f, int64_t i) { (*static_cast<const F*>(f))(i); });
     } else {
       for (int64_t i = 0; i < tasks; ++i) task(i);
     }
@@ -59,7 +63,7 @@ class Team {
  private:
   struct Shared;
 
-  void share(int64_t tasks, const void* context, void (*task)(const void*, int64_t));
+  void share(int64_t tasks, Order order, const void* context, void (*task)(const void*, int64_t));
 
   const Schedule& schedule_;
   int threads_;

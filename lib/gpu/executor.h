@@ -13,6 +13,7 @@ class Executor {
  public:
   static constexpr int kThreads = 256;
   static constexpr int kLeg = 64;
+  static constexpr bool kRangesAreItems = true;
 
   Executor(gpu::Stream stream, Arena& arena) : stream(stream), arena(arena) {}
 
@@ -83,7 +84,6 @@ class Executor {
   }
 
   Count tighten(Count count) const { return count; }
-  bool surely_zero(Count count) const { return count.bound <= 0; }
 
   // Items that are left out get a bit above the key's, and so sort last.
   template <class Key>

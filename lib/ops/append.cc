@@ -21,7 +21,9 @@ Extent find_extent(Executor& ex, int64_t size, IsReal is_real) {
   ex.for_each_range(size, [=] JG_HD(int64_t from, int64_t to) {
     for (auto i = static_cast<uint64_t>(from); i < std::min<uint64_t>(to, atomic_load(behind));
          ++i) {
-      if (is_real(size - 1 - static_cast<int64_t>(i))) atomic_min(behind, i);
+      // Only the end of a run bids, or all of a GPU's threads would queue for one word.
+      const int64_t slot = size - 1 - static_cast<int64_t>(i);
+      if (is_real(slot) && (i == 0 || !is_real(slot + 1))) atomic_min(behind, i);
     }
   });
   return {size, behind};

@@ -53,18 +53,14 @@ constexpr bool kLooksIntoRows = requires { &Picker::narrow; };
 template <class Id, class Picker>
 JG_INLINE void find_rows(const Rows<Id>& rows, const Id* nodes, const Picker& picker, int64_t first,
                          int64_t n, Row* seed_rows, int64_t* counts) {
-  constexpr int kAhead = 16;
-  const Id* own = nodes + first;
-  for (int64_t i = 0; i < n; ++i) {
-    if (i + kAhead < n) prefetch(rows.indptr.address(own[i + kAhead]));
-    seed_rows[i] = own[i] < rows.num_rows ? rows.row(own[i]) : Row{0, 0};
-    if constexpr (!kLooksIntoRows<Picker>) counts[i] = picker.count(first + i, seed_rows[i]);
-  }
+  rows.look_up(n, [=](int64_t i) { return nodes[first + i]; }, seed_rows);
   if constexpr (kLooksIntoRows<Picker>) {
     for (int64_t i = 0; i < n; ++i) {
       if (i + 8 < n) picker.expect(seed_rows[i + 8], Stage::kNarrow);
       seed_rows[i] = picker.narrow(first + i, seed_rows[i]);
     }
+  } else {
+    for (int64_t i = 0; i < n; ++i) counts[i] = picker.count(first + i, seed_rows[i]);
   }
 }
 
@@ -113,8 +109,9 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
                   counts + begin);
       },
       kLooksIntoRows<Picker> ? 30 : 4);
-  // Long rows that are taken whole are spread over threads edge by edge.
-  const bool spread = picker.most < 0 || picker.most > 1024;
+  // The fetching is spread over threads edge by edge where rows may be long, and where a thread
+  // would wait for one edge after another.
+  const bool spread = picker.most < 0 || picker.most > 1024 || Executor::kRangesAreItems;
   int64_t cost = spread ? 200 : 10 + 6 * picker.most;
   if constexpr (kLooksIntoRows<Picker>) {
     picker.prepare(ex, frontier, seed_rows);
@@ -148,17 +145,14 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
           const Row row = seed_rows[i];
           look_ahead(picker, seed_rows + i, end - i, Stage::kPick);
           const bool whole = picker.takes_all(row, counts[i]);
-          if (whole && spread) {
-            fetched = first + n;
-            continue;
-          }
           if (!whole) picker.pick(slot, row, n, positions + first);
+          if (spread) continue;
           for (int64_t j = 0; j < n; ++j) {
             const int64_t position = whole ? row.begin + j : positions[first + j];
             rows.prefetch_entry(positions[first + j] = position);
             out.seeds[base + first + j] = static_cast<Id>(slot);
           }
-          const bool flush = spread || i + 1 == end;
+          const bool flush = i + 1 == end;
           if (!flush && (i - begin) % kBatch != kBatch - 1) continue;
           for (const int64_t ready = starts[flush ? i + 1 : i + 1 - kBatch]; fetched < ready;
                ++fetched) {
@@ -177,8 +171,8 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
         const int64_t base = before->written, first_slot = *frontier.begin;
         visit_segments(starts, frontier.size.get(), begin, end,
                        [&](int64_t i, int64_t j, int64_t e) {
-                         if (!picker.takes_all(seed_rows[i], counts[i])) return;
-                         fetch(seed_rows[i].begin + j, base + e);
+                         const bool whole = picker.takes_all(seed_rows[i], counts[i]);
+                         fetch(whole ? seed_rows[i].begin + j : positions[e], base + e);
                          out.seeds[base + e] = static_cast<Id>(first_slot + i);
                        });
       },

@@ -7,31 +7,51 @@
 namespace jg {
 namespace {
 
+// The result has room for every edge. The loop holds so little that it all stays in registers.
+template <class Id>
+void drop_edges(Executor& ex, EdgeList<Id> edges, const uint8_t* dropped, PackedEdges<Id> out) {
+  Id *senders = out.senders, *receivers = out.receivers, *ids = static_cast<Id*>(out.edge_ids.data);
+  ex.compact(
+      edges.size, [=] JG_HD(int64_t e) -> bool { return edges.filled(e) & (dropped[e] == 0); },
+      [=] JG_HD(int64_t e, int64_t place) {
+        Edge edge;
+        if (!edges.read(e, edge)) edge = {edges.sender_ids.size, edges.receiver_ids.size};
+        senders[place] = static_cast<Id>(edge.sender);
+        receivers[place] = static_cast<Id>(edge.receiver);
+        ids[place] = static_cast<Id>(e);
+      },
+      out);
+}
+
+// The tables hold the new id of each node, or the new padding for one that goes.
+template <class Id>
+void renumber_edges(Executor& ex, EdgeList<Id> edges, const Id* new_sender, const Id* new_receiver,
+                    Edge padding, PackedEdges<Id> out) {
+  const auto renumbered = [=] JG_HD(int64_t e) {
+    Edge edge;
+    return edges.read(e, edge) ? Edge{new_sender[edge.sender], new_receiver[edge.receiver]}
+                               : padding;
+  };
+  ex.compact(
+      edges.size,
+      [=] JG_HD(int64_t e) -> bool {
+        const Edge edge = renumbered(e);
+        return (edge.sender != padding.sender) & (edge.receiver != padding.receiver);
+      },
+      [=] JG_HD(int64_t e, int64_t place) { out.write(place, renumbered(e), e); }, out);
+}
+
 template <class Id>
 void filter_edges(Executor& ex, Item& item) {
   const EdgeList<Id> edges = read_edges<Id>(item);
-  const Span<const uint8_t> dropped = item.in<uint8_t>("dropped");
-  // The new id of each node, or the new padding for one that goes.
-  const Span<const Id> new_sender = item.in<Id>("new_sender");
-  const Span<const Id> new_receiver = item.in<Id>("new_receiver");
   const Edge padding{item.call.integer("new_sender_slots"),
                      item.call.integer("new_receiver_slots")};
   const PackedEdges<Id> out = packed_edges<Id>(ex, item);
-  const auto renumbered = [=] JG_HD(int64_t e) {
-    Edge edge;
-    if (!edges.read(e, edge)) return padding;
-    return new_sender.given ? Edge{new_sender[edge.sender], new_receiver[edge.receiver]} : edge;
-  };
-  const auto write = [=] JG_HD(int64_t e, int64_t place) { out.write(place, renumbered(e), e); };
-  const auto has_both_ends = [=] JG_HD(int64_t e) -> bool {
-    const Edge edge = renumbered(e);
-    return (edge.sender != padding.sender) & (edge.receiver != padding.receiver);
-  };
-  const auto stays = [=] JG_HD(int64_t e) -> bool { return edges.filled(e) & (dropped[e] == 0); };
-  if (dropped.given) {
-    ex.compact(edges.size, stays, write, out);
+  if (const Span<const uint8_t> dropped = item.in<uint8_t>("dropped"); dropped.given) {
+    drop_edges(ex, edges, dropped.data, out);
   } else {
-    ex.compact(edges.size, has_both_ends, write, out);
+    renumber_edges(ex, edges, item.in<Id>("new_sender").data, item.in<Id>("new_receiver").data,
+                   padding, out);
   }
   pad_behind(ex, out, padding, edges.size);
 }

@@ -1,6 +1,6 @@
 // The subgraph on given nodes, from their rows alone.
 
-#include "ops/hash_relabeler.h"
+#include "ops/node_slots.h"
 #include "ops/operands.h"
 #include "ops/packed_edges.h"
 #include "ops/row_list.h"
@@ -11,7 +11,7 @@ namespace {
 // Turns a list of ids into the nodes of a subgraph, slot for slot. A repeat, or a node that the
 // graph does not have, becomes padding. Returns the table from a node to its slot.
 template <class Id>
-IdTable<Id> choose_nodes(Executor& ex, Item& item, int side) {
+NodeSlots<Id> choose_nodes(Executor& ex, Item& item, int side) {
   const Ids given = item.in_ids("node_ids", side);
   const Span<const bool> present = item.in<bool>("node_mask", side);
   const Span<Id> nodes = item.out<Id>("node_ids", side);
@@ -24,9 +24,7 @@ IdTable<Id> choose_nodes(Executor& ex, Item& item, int side) {
         nodes[i] = space.real(given[i]) && present[given[i]] ? static_cast<Id>(given[i]) : padding;
       },
       2);
-  HashRelabeler<Id> slots(ex, present.size, 2 * nodes.size);
-  slots.pin(nodes.data, nodes.size);
-  const IdTable<Id> table = slots.table();
+  const NodeSlots<Id> table = index_nodes(ex, nodes, present.size);
   ex.for_each(
       nodes.size,
       [=] JG_HD(int64_t i) {
@@ -40,30 +38,12 @@ IdTable<Id> choose_nodes(Executor& ex, Item& item, int side) {
 // For an edge list, which is filtered afterwards, each node's slot is written out.
 template <class Id>
 void place_nodes(Executor& ex, Item& item) {
-  const IdTable<Id> table = choose_nodes<Id>(ex, item, 0);
+  const NodeSlots<Id> table = choose_nodes<Id>(ex, item, 0);
   const Span<Id> places = item.out<Id>("places");
   const uint64_t slots = item.in_ids("node_ids").size;
   ex.for_each(places.size, [=] JG_HD(int64_t v) {
-    places[v] = static_cast<Id>(std::min<uint64_t>(table.find(static_cast<Id>(v)), slots));
+    places[v] = static_cast<Id>(std::min<uint64_t>(table.find(v), slots));
   });
-}
-
-// Most look-ups miss. A byte for each value of an id's low bits says so with no branch.
-struct Sieve {
-  const uint8_t* marks;
-  int64_t low_bits;
-  bool exact;
-};
-
-template <class Id>
-Sieve sieve_of(Executor& ex, Span<Id> nodes, int64_t num_ids) {
-  const int64_t size = int64_t{1} << bits_for(std::min(num_ids + 1, 32 * nodes.size));
-  uint8_t* marks = ex.scratch<uint8_t>(size);
-  fill(ex, marks, size, 0);
-  ex.for_each(nodes.size, [=] JG_HD(int64_t i) {
-    if (nodes[i] < num_ids) atomic_store(marks + (nodes[i] & (size - 1)), 1);
-  });
-  return {marks, size - 1, num_ids < size};
 }
 
 struct Piece {
@@ -78,8 +58,7 @@ void induce_rows(Executor& ex, Item& item) {
   constexpr int kPieceBits = 6;
   const Rows<Id> rows = read_rows<Id>(item);
   const int row_side = item.in_ids("node_ids", 1).given;
-  const IdTable<Id> table = choose_nodes<Id>(ex, item, 0);
-  const Sieve sieve = sieve_of(ex, item.out<Id>("node_ids"), rows.num_neighbors);
+  const NodeSlots<Id> table = choose_nodes<Id>(ex, item, 0);
   if (row_side) choose_nodes<Id>(ex, item, 1);
   const Span<Id> owners = item.out<Id>("node_ids", row_side);
   const PackedEdges<Id> out = packed_edges<Id>(ex, item);
@@ -93,11 +72,11 @@ void induce_rows(Executor& ex, Item& item) {
     const int64_t begin = list.rows[i].begin + (j << kPieceBits);
     uint64_t kept = 0;
     for (int64_t k = std::min<int64_t>(list.rows[i].end() - begin, 1 << kPieceBits); k-- > 0;) {
-      kept = 2 * kept + sieve.marks[rows.neighbor(begin + k) & sieve.low_bits];
+      kept = 2 * kept + table.may_hold(rows.neighbor(begin + k));
     }
-    for_each_bit(sieve.exact ? 0 : kept, [&](int k) {
+    for_each_bit(table.exact() ? 0 : kept, [&](int k) {
       const int64_t node = rows.neighbor(begin + k);
-      if (node == rows.num_neighbors || table.find(node) == IdTable<Id>::kUnseen) {
+      if (node == rows.num_neighbors || table.find(node) == table.kNone) {
         kept ^= uint64_t{1} << k;
       }
     });

@@ -12,6 +12,12 @@ void once(Executor& ex, F f) {
   ex.for_each(1, [=] JG_HD(int64_t) { f(); });
 }
 
+// Whether one thread should make some scattered writes to a table. If both are small, CPU cores
+// spend longer passing the table around than one takes to fill it.
+inline bool fill_alone(Executor& ex, Count writes, int64_t bytes) {
+  return !Executor::kRangesAreItems && bytes <= 1 << 20 && ex.tighten(writes).bound <= 1 << 21;
+}
+
 // Calls `f(i)` for each i in [used.get(), size): the padding behind a packed result.
 template <class F>
 void for_each_unused(Executor& ex, Count used, int64_t size, F f) {

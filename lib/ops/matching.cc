@@ -63,20 +63,19 @@ void matching(Executor& ex, Item& item) {
   match_greedily(ex, order, partners);
 
   fill(ex, members.data, members.size, nodes);
-  // Leaders are unpredictable, so the others make a harmless store in place of a branch.
   Id* led = ex.scratch<Id>(nodes);
-  ex.scan(
-      nodes, [=] JG_HD(int64_t v) -> int64_t { return present[v] & (partners[v] >= v); },
-      [=] JG_HD(int64_t v, int64_t before, int64_t leads) {
-        const int64_t label = std::min<int64_t>(relabel ? before : v, padding);
-        led[v] = leads ? static_cast<Id>(label) : padding;
-        *(led[v] < padding ? &members[label] : &labels[v]) = static_cast<Id>(v);
+  fill(ex, led, nodes, padding);
+  const auto* is_present = reinterpret_cast<const uint8_t*>(present.data);
+  ex.compact(
+      nodes, [=] JG_HD(int64_t v) -> bool { return is_present[v] & (partners[v] >= uint32_t(v)); },
+      [=] JG_HD(int64_t v, int64_t before) {
+        const int64_t label = relabel ? before : v;
+        if (label < padding) led[v] = static_cast<Id>(label), members[label] = static_cast<Id>(v);
       },
       [=] JG_HD(int64_t clusters) {
         *count = static_cast<Id>(clusters);
         capacity.fit(clusters, kNeededNodes);
-      },
-      2);
+      });
   ex.for_each(nodes, [=] JG_HD(int64_t v) { labels[v] = led[std::min<int64_t>(v, partners[v])]; });
 }
 

@@ -35,6 +35,38 @@ Sorted sort_by_ends(Executor& ex, Source source, PairKey key, Span<Id> edge_map,
   });
 }
 
+// Maps each edge to its run of equal ones, and notes where each run that fits begins and ends.
+template <class Id, class Words>
+void find_runs(Executor& ex, Words sorted, Id* edge_map, Capacity capacity, Id* starts,
+               int64_t* kept) {
+  const int64_t padding = capacity.size;
+  const int64_t ahead = sorted.size.bound < 1 << 17 ? 0 : sorted.size.bound - 32;
+  ex.scan(
+      sorted.size, [=] JG_HD(int64_t p) -> int64_t { return sorted.starts_run(p); },
+      [=] JG_HD(int64_t p, int64_t before, int64_t is_first) {
+        const int64_t run = before + is_first - 1;
+        if (p < ahead) prefetch(edge_map + sorted.index(p + 32));
+        edge_map[sorted.index(p)] = static_cast<Id>(std::min(run, padding));
+        if (is_first && run <= padding) starts[run] = static_cast<Id>(p);
+      },
+      [=] JG_HD(int64_t runs) {
+        *kept = capacity.fit(runs, kNeededEdges);
+        if (runs <= padding) starts[runs] = static_cast<Id>(sorted.size.get());
+      });
+}
+
+template <class Id, class Words>
+void describe_runs(Executor& ex, Words sorted, Count runs, const Id* starts, PairKey key,
+                   Id* senders, Id* receivers, Id* counts) {
+  ex.for_each(runs, [=] JG_HD(int64_t run) {
+    const Id start = starts[run], end = starts[run + 1];
+    const uint64_t pair = sorted.key(start);
+    senders[run] = static_cast<Id>(key.first(pair));
+    receivers[run] = static_cast<Id>(key.second(pair));
+    counts[run] = end - start;
+  });
+}
+
 template <class Id>
 void merge_edges(Executor& ex, Item& item) {
   const EdgeList<Id> edges = read_edges<Id>(item);
@@ -53,30 +85,13 @@ void merge_edges(Executor& ex, Item& item) {
                             ? sort_by_ends(ex, contraction, key, edge_map, padding)
                             : sort_by_ends(ex, edges, key, edge_map, padding);
 
-  // Where each run of equal edges begins, and then where the last one that fits ends.
   Id* starts = ex.scratch<Id>(capacity.size + 1);
-  constexpr int kAhead = 32;
-  const bool cached = edge_map.size < 1 << 17;
   int64_t* kept = ex.scratch<int64_t>(1);
-  ex.scan(
-      sorted.size, [=] JG_HD(int64_t p) -> int64_t { return sorted.starts_run(p); },
-      [=] JG_HD(int64_t p, int64_t before, int64_t is_first) {
-        const int64_t run = before + is_first - 1;
-        if (!cached && p + kAhead < sorted.size.get())
-          prefetch(&edge_map[sorted.index(p + kAhead)]);
-        edge_map[sorted.index(p)] = static_cast<Id>(std::min<int64_t>(run, padding));
-        if (!is_first || run > padding) return;
-        starts[run] = static_cast<Id>(p);
-        if (run == padding) return;
-        senders[run] = static_cast<Id>(key.first(sorted.key(p)));
-        receivers[run] = static_cast<Id>(key.second(sorted.key(p)));
-      },
-      [=] JG_HD(int64_t runs) {
-        *kept = capacity.fit(runs, kNeededEdges);
-        if (runs <= padding) starts[runs] = static_cast<Id>(sorted.size.get());
-      });
-  ex.for_each(Count(capacity.size, kept),
-              [=] JG_HD(int64_t run) { counts[run] = starts[run + 1] - starts[run]; });
+  sorted.visit([&](auto words) {
+    find_runs(ex, words, edge_map.data, capacity, starts, kept);
+    describe_runs(ex, words, Count(capacity.size, kept), starts, key, senders.data, receivers.data,
+                  counts.data);
+  });
   for_each_unused(ex, Count(capacity.size, kept), capacity.size, [=] JG_HD(int64_t run) {
     senders[run] = static_cast<Id>(sender_slots);
     receivers[run] = static_cast<Id>(receiver_slots);

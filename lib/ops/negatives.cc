@@ -181,7 +181,7 @@ void sample_negatives(Executor& ex, Item& item) {
     if (i < drawn.size) drawn[i] = static_cast<Id>(slots);
   });
   guess(ex, task, nodes.size, Pool<Id>{nullptr, slots}, streams, left);
-  if (ex.surely_zero(Count(nodes.size, &left[0].nodes))) return;
+  if (ex.tighten(Count(nodes.size, &left[0].nodes)).bound == 0) return;
 
   Id *list = ex.scratch<Id>(slots), *places = ex.scratch<Id>(slots);
   int64_t* listed = ex.scratch<int64_t>(1);

@@ -48,11 +48,11 @@ void reachable_nodes(Executor& ex, Item& item) {
   Id* queue = ex.scratch<Id>(rows.num_rows);
   QueueEnds* ends = ex.scratch<QueueEnds>(1);
   once(ex, [=] JG_HD() { *ends = {}; });
-  const auto enqueue = [=] JG_HD(int64_t node) {
-    if (claim_bit(queued, node)) queue[atomic_add(&ends->tail, 1)] = static_cast<Id>(node);
+  const auto enqueue = [=] JG_HD(int64_t node, bool alone) {
+    if (claim_bit(queued, node, alone)) queue[atomic_add(&ends->tail, 1)] = static_cast<Id>(node);
   };
   ex.for_each(ids.size, [=] JG_HD(int64_t i) {
-    if (space.real(ids[i])) enqueue(ids[i]);
+    if (space.real(ids[i])) enqueue(ids[i], false);
   });
 
   for (int64_t step = 1; step <= radius; ++step) {
@@ -62,14 +62,20 @@ void reachable_nodes(Executor& ex, Item& item) {
       ends->frontier = ends->tail - ends->head;
     });
     const Count frontier(step == 1 ? ids.size : rows.num_rows, &ends->frontier);
-    if (ex.surely_zero(frontier)) break;
+    if (ex.tighten(frontier).bound == 0) break;
     const auto node_of = [=] JG_HD(int64_t i) -> int64_t { return queue[ends->head + i]; };
     const RowList list = list_rows(ex, look_up_rows(ex, rows, frontier, node_of), frontier);
     const bool last = step == radius;
-    for_each_piece(ex, rows, list, rows.indices.size, 6, [=] JG_HD(int64_t i, int64_t j, int64_t) {
-      const int64_t node = rows.neighbor(list.rows[i].begin + j);
-      if (node < rows.num_neighbors && claim_bit(reached, node) && !last) enqueue(node);
-    });
+    const bool alone =
+        fill_alone(ex, Count(rows.indices.size, list.pieces), words * sizeof(*reached));
+    for_each_piece(ex, rows, list, rows.indices.size, alone ? 0 : 6,
+                   [=] JG_HD(int64_t i, int64_t j, int64_t) {
+                     const int64_t node = rows.neighbor(list.rows[i].begin + j);
+                     if (node == rows.num_neighbors) return;
+                     // Whether a node is new is unpredictable, and the last step need not ask.
+                     if (last) return void(claim_bit(reached, node, alone));
+                     if (claim_bit(reached, node, alone)) enqueue(node, alone);
+                   });
   }
 
   int64_t* used = ex.scratch<int64_t>(1);

@@ -10,11 +10,10 @@ namespace jg {
 template <class Id, class NodeOf>
 const Row* look_up_rows(Executor& ex, const Rows<Id>& rows, Count size, NodeOf node_of) {
   Row* found = ex.scratch<Row>(size.bound);
-  ex.for_each(
+  ex.for_each_range(
       size,
-      [=] JG_HD(int64_t i) {
-        const int64_t node = node_of(i);
-        found[i] = in_range(node, rows.num_rows) ? rows.row(node) : Row{0, 0};
+      [=] JG_HD(int64_t begin, int64_t end) {
+        rows.look_up(end - begin, [&](int64_t i) { return node_of(begin + i); }, found + begin);
       },
       4);
   return found;

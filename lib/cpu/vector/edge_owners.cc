@@ -18,14 +18,14 @@ void owners_of(const EdgeOrder<Id> order, int64_t begin, int64_t end, uint32_t* 
     const auto a = static_cast<uint32_t>(sender), b = static_cast<uint32_t>(receiver);
     const Unsigned higher = greater(sender, receiver);
     const uint32_t owner = turns.permute(a) < turns.permute(b) ? a : b;
-    owners[e] = (higher < nodes) & (a != b) ? owner : kNoOwner;
+    owners[e] = (higher < nodes) & (a != b) ? owner : static_cast<uint32_t>(nodes);
     suspect |= higher > nodes;
   }
   for (int64_t e = begin; order.weights && e < end; ++e)
     suspect |= order.weights[e] > order.heaviest;
   for (int64_t e = begin; suspect && e < end; ++e) {
     uint32_t a, b, weight;
-    if (!order.read(e, a, b, weight)) owners[e] = kNoOwner;
+    if (!order.read(e, a, b, weight)) owners[e] = static_cast<uint32_t>(nodes);
   }
 }
 
