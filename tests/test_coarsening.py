@@ -1,10 +1,12 @@
 import collections
 import itertools
+import operator
 
 import jax
 import numpy as np
 import pytest
 from reference import coarsening as reference
+from reference.graphs import to_simple
 from support import assert_frequencies, assert_matches, raises, random_graph, ready
 
 import jaxgraph as jg
@@ -76,6 +78,21 @@ def test_long_chains_and_hubs(key):
         assert_matches(
             match(graph, weights, key=key), reference.neighbor_matching(graph, weights, key)
         )
+
+
+@pytest.mark.parametrize("key", [None, KEY])
+def test_a_dense_multigraph_with_tied_weights(rng, key):
+    graph = from_edges(*rng.integers(40, size=(2, 6000)), 40)
+    weights = rng.choice(np.float32([-0.0, 0, 1, np.inf]), 6000, p=[0.5, 0.4, 0.09, 0.01])
+    assert_matches(match(graph, weights, key=key), reference.neighbor_matching(graph, weights, key))
+
+
+@pytest.mark.parametrize("edges", [50, 40_000])
+def test_a_batch_of_short_and_of_long_sorts(rng, edges):
+    graphs = [from_edges(*rng.integers(300, size=(2, edges)), 300) for _ in range(2)]
+    batch = jax.vmap(jg.to_simple)(jax.tree.map(lambda *arrays: np.stack(arrays), *graphs))
+    for item, graph in enumerate(graphs):
+        assert_matches(jax.tree.map(operator.itemgetter(item), batch), to_simple(graph))
 
 
 def exact_matching_odds(edges, weights, nodes):

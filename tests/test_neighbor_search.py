@@ -33,6 +33,8 @@ def line(*values):
         (1100, 19, 64, "float32"),
         (130, 35, 20, "float64"),
         (63, 2, 70, "float32"),
+        (1500, 3, 32, "float32"),
+        (700, 6, 5, "float64"),
     ],
 )
 def test_hard_clouds_equal_the_reference(rng, size, dims, k, dtype):
@@ -52,6 +54,13 @@ def test_graphs_of_hard_clouds(rng, loop):
     points, sizes = hard_clouds(rng, 400, 3).reshape(-1, 3), [799, 0, 1, 1203, 390]
     expected = reference.knn_graph(points, 6, loop=loop, sizes=sizes)
     assert_at_every_width(lambda: jg.knn_graph(points, 6, loop=loop, sizes=sizes), expected)
+
+
+@pytest.mark.parametrize("k", [31, 32, 65])
+@pytest.mark.parametrize("dims", [3, 10])
+def test_graphs_with_rows_around_a_warp(rng, k, dims):
+    points, mask = rng.integers(4, size=(150, dims)).astype(np.float32), rng.random(150) < 0.9
+    assert_matches(jg.knn_graph(points, k, mask=mask), reference.knn_graph(points, k, mask=mask))
 
 
 @pytest.mark.parametrize("scale", [1e-23, 1, 1e17, 1e19])

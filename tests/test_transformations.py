@@ -96,6 +96,13 @@ def test_threads_and_vector_width_change_no_bit(case, x64):
 
 @every_case
 @pytest.mark.gpu_only
+def test_gpu_equals_cpu_on_a_batch(case, on_cpu_kernels):
+    mapped, args = jax.vmap(case.op), stacked([arguments(case, seed, 8) for seed in range(5)])
+    assert_same(mapped(*args), on_cpu_kernels(mapped, *args))
+
+
+@every_case
+@pytest.mark.gpu_only
 def test_gpu_equals_cpu(case, x64, on_cpu_kernels):
     args = arguments(case, seed=7, scale=40)
     assert_same(case.op(*args), on_cpu_kernels(case.op, *args))

@@ -1,4 +1,4 @@
-// Reducing messages on the GPU: a thread for each feature of each span, so that a warp reads
+// Reducing messages on the GPU: a thread for each few features of a span, so that a warp reads
 // neighboring features, and no sum needs an atomic.
 
 #include "ops/aggregate.h"
@@ -24,31 +24,91 @@ struct Running {
   }
 };
 
+template <class T, int kEach>
+struct alignas(sizeof(T) * kEach) Pack {
+  T of[kEach];
+};
+
+template <class T, int kEach, bool kPlainSum>
+struct ReducePack {
+  ReductionJob<T> job;
+
+  JG_INLINE static Pack<T, kEach> read(const Messages<T>& messages, int64_t sender, int64_t f) {
+    Pack<T, kEach> pack;
+    if (kPlainSum || messages.format == Format::kFull) {
+      pack = *reinterpret_cast<const Pack<T, kEach>*>(messages.row(sender) + f);
+    } else {
+      for (int j = 0; j < kEach; ++j) pack.of[j] = messages.value(sender, f + j);
+    }
+    return pack;
+  }
+
+  JG_HD void operator()(int64_t i) const {
+    const int64_t width = job.messages.width, span = quotient(i, width / kEach);
+    const int64_t f = i * kEach - span * width;
+    const int64_t item = span < job.spans ? 0 : span / job.spans;
+    const Terms terms = job.terms(item, span - item * job.spans);
+    const Messages<T> messages = job.messages[terms.item];
+    const bool is_maximum = !kPlainSum && job.out.winners;
+    Running<T> whole[kEach], rest[kEach];
+    for (int j = 0; j < kEach; ++j) whole[j] = rest[j] = {is_maximum, job.no_edge};
+    for (int64_t t = terms.tile * width + f; t < terms.tile_end * width; t += width) {
+      for (int j = 0; j < kEach; ++j) {
+        whole[j].add(job.tiles.values[t + j], is_maximum ? job.tiles.winners[t + j] : 0);
+      }
+    }
+    // The loads of a few edges are under way together.
+    constexpr int kAtOnce = kPlainSum ? 4 : 2;
+    for (int64_t first = terms.edge; first < terms.edge_end; first += kAtOnce) {
+      int64_t senders[kAtOnce], edges[kAtOnce];
+      T weights[kAtOnce];
+      Pack<T, kEach> packs[kAtOnce];
+      for (int n = 0; n < kAtOnce; ++n) {
+        const int64_t p = std::min(first + n, terms.edge_end - 1);
+        senders[n] = job.edges.senders[p], edges[n] = job.edges.ids ? job.edges.ids[p] : 0;
+        weights[n] = messages.weights ? messages.weights[edges[n]] : T{1};
+        packs[n] = read(messages, senders[n], f);
+      }
+      for (int n = 0; n < kAtOnce; ++n) {
+        for (int j = 0; j < kEach; ++j) {
+          const bool shut = !kPlainSum && messages.gates &&
+                            messages.gate_row(senders[n], terms.receiver)[f + j] != edges[n];
+          if (shut || first + n >= terms.edge_end) continue;
+          rest[j].add(weights[n] * packs[n].of[j], static_cast<BitsOf<T>>(edges[n]));
+        }
+      }
+    }
+    const T count = static_cast<T>(terms.count());
+    if (job.counts && f == 0) job.counts[span] = count;
+    Pack<T, kEach> result;
+    for (int j = 0; j < kEach; ++j) {
+      if (!rest[j].empty) whole[j].add(rest[j].value, rest[j].winner);
+      result.of[j] = job.counts && count > 0 ? whole[j].value / count : whole[j].value;
+      if (is_maximum) job.out.winners[i * kEach + j] = whole[j].winner;
+    }
+    reinterpret_cast<Pack<T, kEach>*>(job.out.values)[i] = result;
+  }
+};
+
+template <int kEach, class T>
+void reduce_packs(Executor& ex, const ReductionJob<T>& job) {
+  const int64_t packs = job.items * job.spans * job.messages.width / kEach;
+  if (job.out.winners || job.messages.gates.first.given || job.messages.format != Format::kFull) {
+    ex.for_each(packs, ReducePack<T, kEach, false>{job});
+  } else {
+    ex.for_each(packs, ReducePack<T, kEach, true>{job});
+  }
+}
+
 }  // namespace
 
 template <class T>
 void reduce_spans(Executor& ex, const ReductionJob<T>& job) {
-  const int64_t width = job.messages.width;
-  ex.for_each(job.items * job.spans * width, [=] JG_HD(int64_t i) {
-    const int64_t span = i / width, f = i % width;
-    const Terms terms = job.terms(span / job.spans, span % job.spans);
-    const Messages<T> messages = job.messages[terms.item];
-    Running<T> whole{job.out.winners != nullptr, job.no_edge}, rest = whole;
-    for (int64_t t = terms.tile * width + f; t < terms.tile_end * width; t += width) {
-      whole.add(job.tiles.values[t], whole.is_maximum ? job.tiles.winners[t] : 0);
-    }
-    for (int64_t p = terms.edge; p < terms.edge_end; ++p) {
-      const int64_t sender = job.edges.senders[p], edge = job.edges.ids ? job.edges.ids[p] : 0;
-      if (messages.gates && messages.gate_row(sender, terms.receiver)[f] != edge) continue;
-      const T weight = messages.weights ? messages.weights[edge] : T{1};
-      rest.add(weight * messages.value(sender, f), static_cast<BitsOf<T>>(edge));
-    }
-    if (!rest.empty) whole.add(rest.value, rest.winner);
-    const T count = static_cast<T>(terms.count());
-    if (job.counts && f == 0) job.counts[span] = count;
-    job.out.values[i] = job.counts && count > 0 ? whole.value / count : whole.value;
-    if (whole.is_maximum) job.out.winners[i] = whole.winner;
-  });
+  constexpr int kBytes = 16;
+  const uintptr_t addresses = reinterpret_cast<uintptr_t>(job.messages.values.first.data) |
+                              reinterpret_cast<uintptr_t>(job.out.values);
+  const bool aligned = (addresses | job.messages.width * sizeof(T)) % kBytes == 0;
+  (aligned ? reduce_packs<kBytes / sizeof(T), T> : reduce_packs<1, T>)(ex, job);
 }
 
 template <class T>

@@ -5,16 +5,45 @@
 
 namespace jg::gpu {
 
-JG_DEVICE_INLINE int lane_index() { return thread_index() % kWarp; }
-JG_DEVICE_INLINE int warp_index() { return thread_index() / kWarp; }
+JG_DEVICE_INLINE int lane_index() { return thread_index() & (kWarp - 1); }
+JG_DEVICE_INLINE int warp_index() { return thread_index() >> 5; }
 
 // Every lane gets the result.
 template <class T, class Combine>
 JG_DEVICE_INLINE T warp_reduce(T value, Combine combine) {
   for (int step = 1; step < kWarp; step *= 2) {
-    value = combine(value, shuffle(value, lane_index() ^ step));
+    value = combine(value, shuffle_xor(value, step));
   }
   return value;
+}
+
+// Of a ballot that is not empty.
+JG_DEVICE_INLINE int lowest_lane(uint32_t lanes) { return count_bits(~lanes & (lanes - 1)); }
+
+JG_DEVICE_INLINE int lanes_before(uint32_t lanes) {
+  return count_bits(lanes & ((1u << lane_index()) - 1));
+}
+
+template <class T>
+JG_DEVICE_INLINE T warp_least(T value) {
+  return warp_reduce(value, [](T a, T b) { return a < b ? a : b; });
+}
+
+// Bitonic networks along the lanes. `exchange(flip, is_lower)` orders this lane's value and that of
+// the lane that differs by `flip`. This one sorts each run of `run` lanes that is bitonic.
+template <class Exchange>
+JG_DEVICE_INLINE void sort_bitonic_lanes(int run, Exchange exchange) {
+#pragma unroll
+  for (int step = run / 2; step; step /= 2) exchange(step, !(lane_index() & step));
+}
+
+template <class Exchange>
+JG_DEVICE_INLINE void sort_lanes(Exchange exchange) {
+#pragma unroll
+  for (int half = 1; half < kWarp; half *= 2) {
+    exchange(2 * half - 1, !(lane_index() & half));
+    sort_bitonic_lanes(half, exchange);
+  }
 }
 
 struct Sums {
@@ -25,17 +54,26 @@ struct WarpTotals {
   int64_t of[kWarp];
 };
 
-JG_DEVICE_INLINE Sums block_sums(int64_t value) {
+JG_DEVICE_INLINE Sums warp_sums(int64_t value) {
+  if (!ballot(value >> 1)) {
+    const uint32_t ones = ballot(value);
+    return {lanes_before(ones), count_bits(ones)};
+  }
   int64_t running = value;
   for (int step = 1; step < kWarp; step *= 2) {
     const int64_t earlier = shuffle(running, (lane_index() - step) & (kWarp - 1));
     if (lane_index() >= step) running += earlier;
   }
+  return {running - value, shuffle(running, kWarp - 1)};
+}
+
+JG_DEVICE_INLINE Sums block_sums(int64_t value) {
+  const Sums in_warp = warp_sums(value);
   WarpTotals& totals = block_shared<WarpTotals>();
   sync_block();  // The last call's totals have been read.
-  if (lane_index() == kWarp - 1) totals.of[warp_index()] = running;
+  if (lane_index() == 0) totals.of[warp_index()] = in_warp.total;
   sync_block();
-  Sums sums{running - value, 0};
+  Sums sums{in_warp.before, 0};
   for (int warp = 0; warp < block_size() / kWarp; ++warp) {
     if (warp < warp_index()) sums.before += totals.of[warp];
     sums.total += totals.of[warp];

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "core/sorted.h"
-#include "gpu/collectives.h"
+#include "gpu/scan.h"
+#include "gpu/sort.h"
 
 namespace jg {
 
@@ -15,7 +16,8 @@ class Executor {
   static constexpr int kLeg = 64;
   static constexpr bool kRangesAreItems = true;
 
-  Executor(gpu::Stream stream, Arena& arena) : stream(stream), arena(arena) {}
+  Executor(gpu::Stream stream, Arena& arena, gpu::Lockstep* lockstep = nullptr)
+      : stream(stream), queue{stream, lockstep}, arena(arena) {}
 
   template <class T>
   T* scratch(int64_t count) {
@@ -24,57 +26,41 @@ class Executor {
   [[nodiscard]] Arena::Scope scope() { return Arena::Scope(arena); }
 
   template <class F>
-  void for_each(Count count, F f, int64_t = 1) {
+  void for_each(Count count, const F& f, int64_t = 1) {
     const int64_t blocks = blocks_for(count.bound, kThreads);
     const int64_t warps = divide_up(std::clamp<int64_t>(count.bound, 1, int{kThreads}), gpu::kWarp);
-    gpu::launch<kThreads>(stream, blocks, static_cast<int>(warps) * gpu::kWarp, [=] JG_DEVICE() {
+    gpu::launch<kThreads>(queue, blocks, static_cast<int>(warps) * gpu::kWarp, [=] JG_DEVICE() {
       const int64_t n = count.get(), first = gpu::block_index() * kThreads + gpu::thread_index();
       for (int64_t i = first; i < n; i += blocks * kThreads) f(i);
     });
   }
 
   template <class F>
-  void for_each_range(Count count, F f, int64_t = 1) {
+  void for_each_range(Count count, const F& f, int64_t = 1) {
     for_each(count, [=] JG_HD(int64_t i) { f(i, i + 1); });
   }
 
   template <class F, class Follow>
-  void for_each_range(Count count, F f, int64_t, const Follow&) {
+  void for_each_range(Count count, const F& f, int64_t, const Follow&) {
     for_each_range(count, f);
   }
 
-  // Each block sums its share of the items, and then scans it from the sum of the earlier shares.
   template <class Weight, class Emit, class Finish>
-  void scan(Count count, Weight weight, Emit emit, Finish finish, int64_t = 1) {
-    const int64_t blocks = std::max<int64_t>(blocks_for(count.bound, 4 * kThreads), 1);
+  void scan(Count count, const Weight& weight, const Emit& emit, const Finish& finish,
+            int64_t = 1) {
+    using namespace gpu;
+    const int64_t each = std::clamp<int64_t>(
+        count.bound / (kScanThreads * divide_up(kMostBlocks, 4)), 1, kMostScannedEach);
+    const int64_t tiles = std::max<int64_t>(divide_up(count.bound, each * kScanThreads), 1);
     const auto scope = this->scope();
-    int64_t* shares = scratch<int64_t>(blocks);
-    gpu::launch<kThreads>(stream, blocks - 1, kThreads, [=] JG_DEVICE() {
-      const Share share(count.get(), blocks);
-      int64_t sum = 0;
-      for (int64_t i = share.begin + gpu::thread_index(); i < share.end; i += kThreads) {
-        sum += weight(i);
-      }
-      sum = gpu::block_sums(sum).total;
-      if (gpu::thread_index() == 0) shares[gpu::block_index()] = sum;
-    });
-    gpu::launch<kThreads>(stream, blocks, kThreads, [=] JG_DEVICE() {
-      const Share share(count.get(), blocks);
-      int64_t sum = 0;
-      for (int64_t b = gpu::thread_index(); b < gpu::block_index(); b += kThreads) sum += shares[b];
-      sum = gpu::block_sums(sum).total;
-      for (int64_t tile = share.begin; tile < share.end; tile += kThreads) {
-        const int64_t i = tile + gpu::thread_index(), own = i < share.end ? weight(i) : 0;
-        const gpu::Sums sums = gpu::block_sums(own);
-        if (i < share.end) emit(i, sum + sums.before, own);
-        sum += sums.total;
-      }
-      if (gpu::block_index() == blocks - 1 && gpu::thread_index() == 0) finish(sum);
-    });
+    launch<kScanThreads>(
+        queue, tiles, kScanThreads,
+        Scan<Weight, Emit, Finish>{count, static_cast<int>(each), scratch<Post>(tiles),
+                                   Post::new_seal(), weight, emit, finish});
   }
 
   template <class Keep, class Emit, class Finish>
-  void compact(Count count, Keep keep, Emit emit, Finish finish) {
+  void compact(Count count, const Keep& keep, const Emit& emit, const Finish& finish) {
     scan(
         count, [=] JG_HD(int64_t i) -> int64_t { return keep(i); },
         [=] JG_HD(int64_t i, int64_t place, int64_t kept) {
@@ -87,35 +73,53 @@ class Executor {
 
   // Items that are left out get a bit above the key's, and so sort last.
   template <class Key>
-  Sorted sort(Count count, int bits, Key key) {
+  Sorted sort(Count count, int bits, const Key& key) {
     const int64_t n = count.bound;
     const bool packed = bits + 1 + bits_for(n) <= 64;
     const int shift = packed ? bits_for(n) : 0;
-    uint64_t* keys[2] = {scratch<uint64_t>(n), scratch<uint64_t>(n)};
-    uint64_t* indices[2] = {};
-    if (!packed) indices[0] = scratch<uint64_t>(n), indices[1] = scratch<uint64_t>(n);
-    uint64_t *first_keys = keys[0], *first_indices = indices[0];
+    const auto words = [&](bool wanted) { return wanted ? scratch<uint64_t>(n) : nullptr; };
+    const gpu::SortJob job{
+        {words(true), words(true)}, {words(!packed), words(!packed)}, n, shift, shift + bits + 1};
     for_each(n, [=] JG_HD(int64_t i) {
       const uint64_t k = std::min<uint64_t>(i < count.get() ? key(i) : kNoKey, uint64_t{1} << bits);
-      first_keys[i] = packed ? k << shift | i : k;
-      if (!packed) first_indices[i] = i;
+      job.keys[0][i] = packed ? k << shift | i : k;
+      if (!packed) job.values[0][i] = i;
     });
-    if (n > 1) gpu::radix_sort(stream, arena, keys, indices, n, shift, shift + bits + 1);
+    gpu::sort_words(queue, arena, job);
     int64_t* kept = scratch<int64_t>(1);
-    const Sorted sorted = packed ? Sorted::packed(keys[0], shift, {n, kept})
-                                 : Sorted::paired(keys[0], indices[0], 1, {n, kept});
-    for_each(n + 1, [=] JG_HD(int64_t p) {
-      const bool after_real = p == 0 || !(sorted.key(p - 1) >> bits);
-      if (after_real && (p == n || sorted.key(p) >> bits)) *kept = p;
+    const uint64_t* keys = job.keys[job.result()];
+    const Sorted sorted = packed ? Sorted::packed(keys, shift, {n, kept})
+                                 : Sorted::paired(keys, job.values[job.result()], 1, {n, kept});
+    constexpr int64_t kStride = 32;
+    for_each(n / kStride + 1, [=] JG_HD(int64_t i) {
+      const auto left_out = [&](int64_t p) { return p >= n || sorted.key(p) >> bits; };
+      const int64_t begin = i * kStride, last = begin + kStride - 1;
+      if ((i == 0 || !left_out(begin - 1)) && left_out(last)) {
+        *kept = first_where(begin, last, left_out);
+      }
     });
     return sorted;
   }
 
+  // Tasks must make the same launches. As many as fit in some memory share each of them.
   template <class F>
   void for_each_task(int64_t tasks, int64_t, const F& f) {
-    for (int64_t i = 0; i < tasks; ++i) {
+    constexpr size_t kMostBytes = 256 << 20;
+    for (int64_t i = 0; i < tasks;) {
       const auto scope = this->scope();
-      f(*this, i);
+      if (i + 1 == tasks) return f(*this, i);
+      gpu::Lockstep lockstep;
+      const int64_t end = std::min(i + gpu::kMostItemsInLaunch, tasks);
+      for (size_t used = 0; i < end && used + lockstep.bytes() < kMostBytes; ++i) {
+        Arena memory([&](size_t bytes) {
+          used += bytes;
+          return Arena::Block{arena.allocate<char>(bytes), bytes};
+        });
+        Executor own(stream, memory, &lockstep);
+        lockstep.begin_item();
+        f(own, i);
+      }
+      lockstep.run(stream, arena);
     }
   }
 
@@ -128,23 +132,13 @@ class Executor {
 
   // The rest is for the GPU's own steps.
 
-  const gpu::Stream stream;
+  const gpu::Stream stream;  // Only for a kernel that takes the whole batch. A task uses the queue.
+  const gpu::Queue queue;
   Arena& arena;
 
   static int64_t blocks_for(int64_t items, int64_t items_a_block) {
     return std::min<int64_t>(divide_up(items, items_a_block), gpu::kMostBlocks);
   }
-
-  // This block's even share of n items.
-  struct Share {
-    int64_t begin, end;
-
-    JG_DEVICE_INLINE Share(int64_t n, int64_t blocks) {
-      const int64_t size = divide_up(n, blocks * kThreads) * kThreads;
-      begin = gpu::block_index() * size;
-      end = std::min(begin + size, n);
-    }
-  };
 };
 
 }  // namespace jg

@@ -10,14 +10,15 @@ constexpr int kMostPickingThreads = 512;  // Leaves each thread 128 registers.
 
 // A picked or absent point has a negative distance.
 template <class T>
-struct Candidate {
+struct alignas(2 * sizeof(T)) Candidate {
   T distance;
   int32_t id;
 
   JG_INLINE static Candidate none() { return {-1, INT32_MAX}; }
   // Returns whether the other was better.
   JG_INLINE bool consider(Candidate other) {
-    const bool better = other.distance > distance || (other.distance == distance && other.id < id);
+    const bool better =
+        (other.distance > distance) | ((other.distance == distance) & (other.id < id));
     if (better) *this = other;
     return better;
   }
@@ -44,22 +45,27 @@ struct WarpBests {
   int32_t notes[2][kWarp];
 };
 
-// Successive calls alternate `round`, so that none needs a second barrier. A `note`, which is not
-// negative, becomes that of the winning thread.
+// Of the warps' own bests. Successive calls alternate `round`, so that none needs a second barrier.
+// A `note`, which is the same in a warp and not negative, becomes that of the winning warp.
 template <class T>
-JG_DEVICE_INLINE Candidate<T> block_best(Candidate<T> own, int round, int32_t* note = nullptr) {
+JG_DEVICE_INLINE Candidate<T> best_of_warps(Candidate<T> in_warp, int round,
+                                            int32_t* note = nullptr) {
   WarpBests<T>& shared = block_shared<WarpBests<T>>();
-  const Candidate<T> in_warp = warp_best(own);
-  if (lane_index() == 0) shared.of[round % 2][warp_index()] = in_warp;
-  if (note && own.id == in_warp.id && own.distance >= 0)
-    shared.notes[round % 2][warp_index()] = *note;
+  // All the lanes write and read, since a branch would lengthen every pick.
+  shared.of[round & 1][warp_index()] = in_warp;
+  if (note) shared.notes[round & 1][warp_index()] = *note;
   sync_block();
-  own = lane_index() < block_size() / kWarp ? shared.of[round % 2][lane_index()] : own.none();
-  const Candidate<T> best = warp_best(own);
-  if (note)
-    *note = warp_max(own.id == best.id && own.distance >= 0 ? shared.notes[round % 2][lane_index()]
-                                                            : 0);
+  const int warp = std::min(lane_index(), block_size() / kWarp - 1);
+  const Candidate<T> other = shared.of[round & 1][warp];
+  const int32_t noted = note ? shared.notes[round & 1][warp] : 0;
+  const Candidate<T> best = warp_best(other);
+  if (note) *note = warp_max(other.id == best.id ? noted : 0);
   return best;
+}
+
+template <class T>
+JG_DEVICE_INLINE Candidate<T> block_best(Candidate<T> own, int round) {
+  return best_of_warps(warp_best(own), round);
 }
 
 // A missing axis is zero, which adds nothing to a distance.

@@ -1,10 +1,11 @@
 // Farthest point sampling on the GPU, with a block for each cloud and one barrier for each pick. A
-// small cloud of up to three axes lives in registers, and a large one goes in rounds. The rest, and
-// what the rounds leave, is cut into leaves, and a pick visits only those that it can change.
+// small cloud of up to three axes lives in registers, and a large one goes in rounds. What the
+// rounds leave is cut into leaves, and a pick visits only those that it can change.
 
 #include "ops/farthest_points.h"
 
 #include "gpu/farthest_rounds.h"
+#include "gpu/farthest_slices.h"
 #include "ops/loops.h"
 
 namespace jg {
@@ -33,10 +34,8 @@ constexpr int kMostEach = 64 / sizeof(T);
 
 template <class T>
 struct IsLarge {
-  JG_INLINE static bool test(int64_t size, int dims) {
-    return size > kMostEach<T> * kMostPickingThreads || dims > 3;
-  }
-  JG_INLINE bool operator()(const Cloud<T>& cloud) const { return test(cloud.size(), cloud.dims); }
+  JG_INLINE static bool test(int64_t size) { return size > kMostEach<T> * kMostPickingThreads; }
+  JG_INLINE bool operator()(const Cloud<T>& cloud) const { return test(cloud.size()); }
 };
 
 template <class T, int kEach>
@@ -63,13 +62,21 @@ struct InRegisters {
     }
     pick_all<T>(job, {static_cast<T>(start.distance), start.id}, 0, [&](int32_t pick) {
       const auto point = Point3<T>::read(cloud.point(pick), cloud.dims);
-      Candidate<T> best = Candidate<T>::none();
+      Candidate<T> bests[kEach];
 #pragma unroll
       for (int j = 0; j < kEach; ++j) {
-        nearest[j] = first + j == pick ? -1 : std::min(nearest[j], points[j].squared_to(point));
-        if (nearest[j] > best.distance) best = {nearest[j], first + j};
+        // Marking the pick does not wait for its coordinates.
+        nearest[j] = least_of(j == pick - first ? T{-1} : nearest[j], points[j].squared_to(point));
+        bests[j] = {nearest[j], first + j};
       }
-      return best;
+#pragma unroll
+      for (int step = 1; step < kEach; step *= 2) {
+#pragma unroll
+        for (int j = 0; j < kEach; j += 2 * step) {
+          if (bests[j + step].distance > bests[j].distance) bests[j] = bests[j + step];
+        }
+      }
+      return bests[0];
     });
   }
 };
@@ -182,16 +189,17 @@ void pick_farthest_points(Executor& ex, const FarthestPointJob<T>& job) {
   const Clouds<T>& clouds = job.clouds;
   if (clouds.size() == 0) return;
   if (job.samples == 0) return fill(ex, job.counts, clouds.size(), 0);
+  if (clouds.dims > 3) return pick_in_slices(ex, job);
   // With sizes, the host cannot tell which kind a cloud is. Each kernel skips the other's.
-  if (!IsLarge<T>::test(clouds.starts ? 0 : clouds.num_points, clouds.dims)) {
+  if (!IsLarge<T>::test(clouds.starts ? 0 : clouds.num_points)) {
     // A pick takes less time with the points spread over more of the warp schedulers.
     constexpr int kFew = kMostEach<T> / 2;
     (clouds.num_points <= 4 * kWarp * kFew ? pick_in_registers<kFew, T>
                                            : pick_in_registers<kMostEach<T>, T>)(ex, job);
   }
-  if (!IsLarge<T>::test(clouds.num_points, clouds.dims)) return;
-  const bool in_rounds = clouds.dims <= 3 && job.samples > 16 &&
-                         IsLarge<T>::test(2 * (clouds.num_points / clouds.segments), 3);
+  if (!IsLarge<T>::test(clouds.num_points)) return;
+  const bool in_rounds =
+      job.samples > 16 && IsLarge<T>::test(2 * (clouds.num_points / clouds.segments));
   const LargeClouds<T> large = begin_large_clouds(ex, job, in_rounds, IsLarge<T>());
   const int64_t slots = clouds.items * clouds.num_points / kWarp + clouds.size();
   launch<kMostPickingThreads>(

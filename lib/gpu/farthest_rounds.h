@@ -133,9 +133,8 @@ struct LargeClouds {
 #pragma unroll
         for (Held& point : points) {
           T& distance = point.candidate.distance;
-          distance = point.candidate.id == other_id
-                         ? -1
-                         : std::min(distance, point.point.squared_to(other));
+          const T squared = point.point.squared_to(other);
+          distance = least_of(distance, point.candidate.id == other_id ? T{-1} : squared);
         }
       }
     }
@@ -213,17 +212,31 @@ struct LargeClouds {
       points[j] = slot < found ? all[slot] : Held{{}, Candidate<T>::none()};
     }
     // At first no pick is known, and one infinitely far away changes nothing.
-    for (Point3<T> pick{kInfinity<T>, 0, 0}; own.count < job.samples; ++own.count) {
-      Candidate<T> best = Candidate<T>::none();
-      int32_t slot = 0;
+    Point3<T> pick{kInfinity<T>, 0, 0};
+    Candidate<T> in_warp;
+    int32_t warp_slot = 0;
+    for (bool changed = true; own.count < job.samples; ++own.count, changed = false) {
 #pragma unroll
       for (int j = 0; j < kEachHeld; ++j) {
-        if (j * kMostPickingThreads >= found) break;
-        Candidate<T>& candidate = points[j].candidate;
-        candidate.distance = std::min(candidate.distance, points[j].point.squared_to(pick));
-        if (best.consider(candidate)) slot = j * kMostPickingThreads + thread_index();
+        if (j % 2 == 0 && j * kMostPickingThreads >= found) break;
+        const T squared = points[j].point.squared_to(pick);
+        changed |= squared < points[j].candidate.distance;
+        points[j].candidate.distance = least_of(points[j].candidate.distance, squared);
       }
-      best = block_best(best, own.count, &slot);
+      // A pick is near the points of few warps.
+      if (ballot(changed)) {
+        Candidate<T> best = Candidate<T>::none();
+#pragma unroll
+        for (int j = 0; j < kEachHeld; ++j) {
+          if (j % 2 == 0 && j * kMostPickingThreads >= found) break;
+          if (best.consider(points[j].candidate))
+            warp_slot = j * kMostPickingThreads + thread_index();
+        }
+        in_warp = warp_best(best);
+        warp_slot = warp_max(best.id == in_warp.id ? warp_slot : 0);
+      }
+      int32_t slot = warp_slot;
+      const Candidate<T> best = best_of_warps(in_warp, own.count, &slot);
       if (best.distance < own.plan.floor) break;
       if (thread_index() == 0) job.indices[c * job.samples + own.count] = best.id;
       pick = all[slot].point;

@@ -14,8 +14,10 @@ struct Heap {
   template <class Entry>
   JG_INLINE void offer(const Entry& entry) {
     if (size == room) {
-      if (Order()(entry, row.get(0))) replace_root(entry, size);
-      return;
+      if (!Order()(entry, row.get(0))) return;
+      return heap_sink(
+          0, entry, size, [&](int64_t i) { return row.get(i); },
+          [&](int64_t i, const Entry& moved) { row.set(i, moved); }, Order());
     }
     int64_t at = size++;
     for (; at > 0; at = (at - 1) / 2) {
@@ -24,22 +26,6 @@ struct Heap {
       row.set(at, parent);
     }
     row.set(at, entry);
-  }
-
-  JG_INLINE void sort() {
-    for (int64_t end = size - 1; end > 0; --end) {
-      const auto moved = row.get(end);
-      row.set(end, row.get(0));
-      replace_root(moved, end);
-    }
-  }
-
- private:
-  template <class Entry>
-  JG_INLINE void replace_root(const Entry& entry, int64_t end) {
-    heap_sink(
-        0, entry, end, [&](int64_t i) { return row.get(i); },
-        [&](int64_t i, const Entry& moved) { row.set(i, moved); }, Order());
   }
 };
 

@@ -105,11 +105,11 @@ void run_block() {
 
 }  // namespace
 
-void run_grid(int64_t blocks, int threads, const std::function<void()>& body) {
+void run_grid(int64_t blocks, int threads, bool in_order, const std::function<void()>& body) {
   const std::lock_guard lock(grid.mutex);
   std::vector<int64_t> order(std::max<int64_t>(blocks, 0));
   std::iota(order.begin(), order.end(), 0);
-  std::shuffle(order.begin(), order.end(), grid.random);
+  if (!in_order) std::shuffle(order.begin(), order.end(), grid.random);
   grid.body = &body, grid.threads = threads;
   for (const int64_t block : order) grid.block = block, run_block();
 }

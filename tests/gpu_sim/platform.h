@@ -6,6 +6,8 @@
 // model of a GPU's memory ordering.
 #pragma once
 
+#include <cstdio>
+#include <cstdlib>
 #include <functional>
 #include <numeric>
 #include <stdexcept>
@@ -44,9 +46,10 @@ class DeviceMemory {
 using Stream = DeviceMemory*;
 
 constexpr int kWarp = 32;
-constexpr int kMostBlocks = 3;  // So that small inputs make blocks loop.
+// So that small inputs make blocks loop, and small batches take several launches.
+constexpr int kMostBlocks = 3, kMostItemsInLaunch = 4;
 
-void run_grid(int64_t blocks, int threads, const std::function<void()>& body);
+void run_grid(int64_t blocks, int threads, bool in_order, const std::function<void()>& body);
 
 template <int kMostThreads, class Body>
 void launch(Stream stream, int64_t blocks, int threads, const Body& body) {
@@ -55,13 +58,23 @@ void launch(Stream stream, int64_t blocks, int threads, const Body& body) {
     throw std::logic_error("a launch has a bad block size");
   }
   const DeviceMemory::Access access(*stream);
-  run_grid(blocks, threads, std::cref(body));
+  run_grid(blocks, threads, requires { Body::kWaitsForEarlierBlocks; }, std::cref(body));
+}
+
+template <int kMostThreads, class Body>
+void launch_each(Stream stream, int64_t blocks, int threads, const Body* bodies, int64_t items) {
+  for (int64_t i = items; i-- > 0;) launch<kMostThreads>(stream, blocks, threads, bodies[i]);
 }
 
 int thread_index();
 int block_size();
 int64_t block_index();
 void sync_block();
+
+inline void wait_for_earlier_block() {
+  std::fputs("a block waits for one that has ended, or that comes later\n", stderr);
+  std::abort();
+}
 
 void* shared_memory(const void* owner, size_t bytes);
 
@@ -85,9 +98,21 @@ T shuffle(T value, int lane) {
   return value;
 }
 
+template <class T>
+T shuffle_xor(T value, int flip) {
+  return shuffle(value, thread_index() ^ flip);
+}
+
 inline uint32_t ballot(bool vote) {
   const uint64_t* votes = exchange_in_warp(uint64_t{vote} << thread_index() % kWarp);
   return static_cast<uint32_t>(std::accumulate(votes, votes + kWarp, uint64_t{0}));
+}
+
+inline uint32_t lanes_alike(uint8_t value) {
+  const uint64_t* values = exchange_in_warp(value);
+  uint32_t lanes = 0;
+  for (int lane = 0; lane < kWarp; ++lane) lanes |= uint32_t{values[lane] == value} << lane;
+  return lanes;
 }
 
 inline int32_t warp_max(int32_t value) {
@@ -100,17 +125,22 @@ inline void copy_to_host(Stream stream, void* to, const void* from, size_t bytes
   memcpy(to, from, bytes);
 }
 
-inline void radix_sort(Stream stream, Arena&, uint64_t* (&keys)[2], uint64_t* (&values)[2],
-                       int64_t size, int low, int high) {
+inline void copy_to_device(Stream stream, void* to, const void* from, size_t bytes) {
+  copy_to_host(stream, to, from, bytes);
+}
+
+inline void radix_sort(Stream stream, Arena&, uint64_t* const (&keys)[2],
+                       uint64_t* const (&values)[2], int64_t size, int low, int high, int result) {
   const DeviceMemory::Access access(*stream);
   std::vector<int64_t> order(size);
   std::iota(order.begin(), order.end(), 0);
   const auto digits = [&](int64_t i) { return keys[0][i] >> low & low_bits(high - low); };
   std::stable_sort(order.begin(), order.end(),
                    [&](auto a, auto b) { return digits(a) < digits(b); });
-  for (uint64_t** pair : {keys, values}) {
-    for (int64_t i = 0; pair[0] && i < size; ++i) pair[1][i] = pair[0][order[i]];
-    std::swap(pair[0], pair[1]);
+  for (uint64_t* const* pair : {keys, values}) {
+    if (!pair[0]) continue;
+    for (int64_t i = 0; i < size; ++i) pair[1][i] = pair[0][order[i]];
+    if (result == 0) std::swap_ranges(pair[0], pair[0] + size, pair[1]);
   }
 }
 

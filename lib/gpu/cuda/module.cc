@@ -7,8 +7,9 @@ namespace jg {
 namespace {
 
 // XLA frees scratch when the handler returns, and reuses it only behind this stream's work.
-Arena::Block allocate(ffi::ScratchAllocator& allocator, size_t bytes) {
-  bytes = std::max<size_t>(bytes, 1 << 20);
+// Blocks grow, so that a call takes few of them.
+Arena::Block allocate(ffi::ScratchAllocator& allocator, size_t bytes, size_t earlier_blocks) {
+  bytes = std::max(bytes, size_t{4} << 20 << std::min<size_t>(earlier_blocks, 3));
   size_t space = bytes + Arena::kAlignment;
   void* data = allocator.Allocate(space).value_or(nullptr);
   if (!data) throw std::bad_alloc();
@@ -18,7 +19,8 @@ Arena::Block allocate(ffi::ScratchAllocator& allocator, size_t bytes) {
 ffi::Error run(gpu::Stream stream, ffi::ScratchAllocator allocator, ffi::RemainingArgs args,
                ffi::RemainingRets results, ffi::Dictionary attributes) {
   return handle(args, results, attributes, [&](Call& call) {
-    Arena arena([&](size_t bytes) { return allocate(allocator, bytes); });
+    size_t blocks = 0;
+    Arena arena([&](size_t bytes) { return allocate(allocator, bytes, blocks++); });
     Executor ex(stream, arena);
     call.run(ex);
   });

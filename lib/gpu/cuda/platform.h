@@ -18,6 +18,7 @@ using Stream = cudaStream_t;
 
 constexpr int kWarp = 32;
 constexpr int kMostBlocks = 2048;  // In a loop's grid: enough to fill any GPU.
+constexpr int kMostItemsInLaunch = 65535;
 constexpr unsigned kAllLanes = 0xFFFFFFFFu;
 
 inline void check(cudaError_t error) {
@@ -26,18 +27,69 @@ inline void check(cudaError_t error) {
   }
 }
 
+// From sm_90 on, a kernel is set up while the one before it ends, and waits here. None lets the
+// next begin any sooner, since that one may be another library's.
+JG_DEVICE_INLINE void follow_last_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+}
+
 template <int kMostThreads, class Body>
 __global__ void __launch_bounds__(kMostThreads, 1) run_body(const __grid_constant__ Body body) {
+  follow_last_kernel();
   body();
+}
+
+template <int kMostThreads, class Body>
+__global__ void __launch_bounds__(kMostThreads, 1) run_body_of_item(const Body* __restrict bodies) {
+  follow_last_kernel();
+  bodies[blockIdx.y]();
+}
+
+// Only code that was compiled for sm_90 waits, whichever GPU runs it.
+inline bool may_start_early(const void* kernel) {
+  static const bool waits = [&] {
+    int devices = 0, major = 0;
+    check(cudaGetDeviceCount(&devices));
+    while (devices--) {
+      check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, devices));
+      if (major < 9) return false;
+    }
+    cudaFuncAttributes compiled;
+    check(cudaFuncGetAttributes(&compiled, kernel));
+    return compiled.ptxVersion >= 90;
+  }();
+  return waits;
+}
+
+template <class Argument>
+void start_grid(Stream stream, void (*kernel)(Argument), int64_t blocks, int64_t items, int threads,
+                const Argument& argument) {
+  if (blocks > INT32_MAX) throw std::length_error("the batch is too large for one CUDA grid");
+  if (blocks <= 0) return;
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{dim3(blocks, items),
+                                  dim3(threads),
+                                  0,
+                                  stream,
+                                  &early,
+                                  may_start_early(reinterpret_cast<const void*>(kernel)) ? 1u : 0u};
+  check(cudaLaunchKernelEx(&config, kernel, argument));
 }
 
 // `threads` is a multiple of kWarp.
 template <int kMostThreads, class Body>
 void launch(Stream stream, int64_t blocks, int threads, const Body& body) {
-  if (blocks > INT32_MAX) throw std::length_error("the batch is too large for one CUDA grid");
-  if (blocks <= 0) return;
-  run_body<kMostThreads><<<static_cast<unsigned>(blocks), threads, 0, stream>>>(body);
-  check(cudaGetLastError());
+  start_grid<Body>(stream, run_body<kMostThreads, Body>, blocks, 1, threads, body);
+}
+
+// One launch that gives each of the `bodies`, which are on the device, its own `blocks`.
+template <int kMostThreads, class Body>
+void launch_each(Stream stream, int64_t blocks, int threads, const Body* bodies, int64_t items) {
+  start_grid<const Body*>(stream, run_body_of_item<kMostThreads, Body>, blocks, items, threads,
+                          bodies);
 }
 
 JG_DEVICE_INLINE int thread_index() { return threadIdx.x; }
@@ -45,6 +97,10 @@ JG_DEVICE_INLINE int block_size() { return blockDim.x; }
 JG_DEVICE_INLINE int64_t block_index() { return blockIdx.x; }
 JG_DEVICE_INLINE void sync_block() { __syncthreads(); }
 JG_DEVICE_INLINE void sync_warp() { __syncwarp(); }
+
+// Blocks start in order, which CUB's scans rely on too. A body that calls this has a member
+// `kWaitsForEarlierBlocks`, for the simulator.
+JG_DEVICE_INLINE void wait_for_earlier_block() {}
 
 // One uninitialized T for each block.
 template <class T>
@@ -58,7 +114,18 @@ template <class T>
 JG_DEVICE_INLINE T shuffle(T value, int lane) {
   return __shfl_sync(kAllLanes, value, lane);
 }
+template <class T>
+JG_DEVICE_INLINE T shuffle_xor(T value, int flip) {
+  return __shfl_xor_sync(kAllLanes, value, flip);
+}
 JG_DEVICE_INLINE uint32_t ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
+// The lanes that have this lane's value. The hardware's own match is slow when many differ.
+JG_DEVICE_INLINE uint32_t lanes_alike(uint8_t value) {
+  uint32_t lanes = kAllLanes;
+#pragma unroll
+  for (int bit = 0; bit < 8; ++bit) lanes &= ballot(value >> bit & 1) ^ ((value >> bit & 1) - 1);
+  return lanes;
+}
 JG_DEVICE_INLINE int32_t warp_max(int32_t value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_max_sync(kAllLanes, value);
@@ -68,6 +135,11 @@ JG_DEVICE_INLINE int32_t warp_max(int32_t value) {
   }
   return value;
 #endif
+}
+
+// `from` may be freed at once.
+inline void copy_to_device(Stream stream, void* to, const void* from, size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream));
 }
 
 // Waits for the stream.
@@ -86,8 +158,8 @@ void run_cub(Arena& arena, Algorithm algorithm) {
 }
 
 // Sorts stably on bits [low, high) of `keys[0]`, taking along `values[0]` unless it is null.
-// `keys[1]` and `values[1]` are spare. The pairs may be swapped, and the result is in the first.
-void radix_sort(Stream stream, Arena& arena, uint64_t* (&keys)[2], uint64_t* (&values)[2],
-                int64_t size, int low, int high);
+// Both arrays of a pair are used, and `result` says in which to end.
+void radix_sort(Stream stream, Arena& arena, uint64_t* const (&keys)[2],
+                uint64_t* const (&values)[2], int64_t size, int low, int high, int result);
 
 }  // namespace jg::gpu

@@ -4,8 +4,8 @@
 
 namespace jg::gpu {
 
-void radix_sort(Stream stream, Arena& arena, uint64_t* (&keys)[2], uint64_t* (&values)[2],
-                int64_t size, int low, int high) {
+void radix_sort(Stream stream, Arena& arena, uint64_t* const (&keys)[2],
+                uint64_t* const (&values)[2], int64_t size, int low, int high, int result) {
   cub::DoubleBuffer<uint64_t> key_pair(keys[0], keys[1]), value_pair(values[0], values[1]);
   run_cub(arena, [&](void* scratch, size_t& bytes) {
     using Sort = cub::DeviceRadixSort;
@@ -13,8 +13,11 @@ void radix_sort(Stream stream, Arena& arena, uint64_t* (&keys)[2], uint64_t* (&v
                ? Sort::SortPairs(scratch, bytes, key_pair, value_pair, size, low, high, stream)
                : Sort::SortKeys(scratch, bytes, key_pair, size, low, high, stream);
   });
-  if (key_pair.selector) std::swap(keys[0], keys[1]);
-  if (value_pair.selector) std::swap(values[0], values[1]);
+  for (uint64_t* const* pair : {keys, values}) {
+    if (!pair[0] || key_pair.selector == result) continue;
+    check(cudaMemcpyAsync(pair[result], pair[1 - result], size * sizeof(uint64_t),
+                          cudaMemcpyDeviceToDevice, stream));
+  }
 }
 
 }  // namespace jg::gpu
