@@ -10,12 +10,12 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from inputs import NoDataError
+from inputs import Calls, Inputs, NoDataError, Workload
 
 HERE = Path(__file__).parent
 
@@ -31,35 +31,52 @@ def milliseconds(call: Callable[[int], Any], seconds: float) -> float:
     return 1e3 * statistics.median(times)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("side", choices=["ours", "peers_pyg", "peers_dgl", "peers_jax"])
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("prefixes", nargs="*", default=[""], help="starts of workload names")
     parser.add_argument("--data", help="a folder of real data; without it those rows are skipped")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes")
     parser.add_argument("--seconds", type=float, default=0.5, help="time spent on each figure")
-    args = parser.parse_args()
-    if args.data:
-        os.environ["JAXGRAPH_DATA"] = args.data
-    os.environ["DGLBACKEND"] = "pytorch"
-    for path in sorted(HERE.glob(f"*/{args.side}.py")):
+
+
+def chosen_workloads(args: argparse.Namespace) -> Iterator[tuple[str, str, Workload]]:
+    """The family, name and workload of each that the options ask for."""
+    for path in sorted(HERE.glob("*/workloads.py")):
         family = path.parent.name
         for name, workload in importlib.import_module(f"{family}.workloads").WORKLOADS.items():
-            if not name.startswith(tuple(args.prefixes)):
-                continue
-            job = getattr(importlib.import_module(f"{family}.{args.side}"), workload.job, None)
-            if job is None:
-                continue
-            try:
-                inputs = workload.make(np.random.default_rng(args.seed), args.scale)
-            except NoDataError as missing:
-                print(f"skipped {name}: it needs --data with {missing}", file=sys.stderr)
-                continue
-            for library, call in job(**inputs):
-                ms = milliseconds(call, args.seconds)
-                row = dict(workload=name, library=library, ms=ms, target=workload.target)
-                print(json.dumps(row), flush=True)
+            if name.startswith(tuple(args.prefixes)):
+                yield family, name, workload
+
+
+def find_job(family: str, side: str, workload: Workload) -> Callable[..., Calls] | None:
+    if not (HERE / family / f"{side}.py").exists():
+        return None
+    return getattr(importlib.import_module(f"{family}.{side}"), workload.job, None)
+
+
+def make_inputs(name: str, workload: Workload, args: argparse.Namespace) -> Inputs | None:
+    if args.data:
+        os.environ["JAXGRAPH_DATA"] = args.data
+    try:
+        return workload.make(np.random.default_rng(args.seed), args.scale)
+    except NoDataError as missing:
+        print(f"skipped {name}: it needs --data with {missing}", file=sys.stderr)
+        return None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("side", choices=["ours", "peers_pyg", "peers_dgl", "peers_jax"])
+    add_options(parser)
+    args = parser.parse_args()
+    os.environ["DGLBACKEND"] = "pytorch"
+    for family, name, workload in chosen_workloads(args):
+        job = find_job(family, args.side, workload)
+        inputs = job and make_inputs(name, workload, args)
+        for library, call in job(**inputs) if inputs else ():
+            ms = milliseconds(call, args.seconds)
+            row = dict(workload=name, library=library, ms=ms, target=workload.target)
+            print(json.dumps(row), flush=True)
 
 
 if __name__ == "__main__":
