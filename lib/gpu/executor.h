@@ -118,6 +118,8 @@ class Executor {
         Executor own(stream, memory, &lockstep);
         lockstep.begin_item();
         f(own, i);
+        // The launches run later, also those in memory that the item has since divided anew.
+        memory.drop_guards();
       }
       lockstep.run(stream, arena);
     }

@@ -53,6 +53,13 @@ class Arena {
     return reinterpret_cast<T*>(data);
   }
 
+  // Under ASan, opens the gaps between allocations.
+  void drop_guards() {
+    for ([[maybe_unused]] const Block& block : blocks_) {
+      ASAN_UNPOISON_MEMORY_REGION(block.data, block.size);
+    }
+  }
+
   const std::vector<Block>& blocks() const { return blocks_; }
 
  private:

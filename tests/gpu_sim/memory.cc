@@ -20,10 +20,8 @@ Arena::Block map_garbage(size_t bytes) {
 DeviceMemory::DeviceMemory() : arena(map_garbage) {}
 
 DeviceMemory::~DeviceMemory() {
-  for (const Arena::Block& block : arena.blocks()) {
-    ASAN_UNPOISON_MEMORY_REGION(block.data, block.size);
-    munmap(block.data, block.size);
-  }
+  arena.drop_guards();
+  for (const Arena::Block& block : arena.blocks()) munmap(block.data, block.size);
 }
 
 void DeviceMemory::protect(bool closed) {
