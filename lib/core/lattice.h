@@ -36,7 +36,7 @@ struct Lattice {
   JG_INLINE double& bulk() const { return span(dims + 2); }
 
   template <class T>
-  JG_HD Problem prepare(const T* rows, const bool* periodic, double radius) const {
+  JG_DEVICE Problem prepare(const T* rows, const bool* periodic, double radius) const {
     for (int i = 0; i < words(dims); ++i) data[i] = 0;
     for (int a = 0; a < dims; ++a) {
       if (!periodic[a]) continue;
@@ -152,7 +152,7 @@ struct Lattice {
 
   // Sets the basis, and its duals by Greville's recursion for a pseudoinverse. Fails if a vector's
   // height over the earlier ones is no more than `flattest` times its length.
-  JG_HD bool follow_recipes(const bool* periodic, double flattest) const {
+  JG_DEVICE bool follow_recipes(const bool* periodic, double flattest) const {
     for (int a = 0; a < dims; ++a) {
       if (!periodic[a]) continue;
       for (int x = 0; x < dims; ++x) dual(a)[x] = basis(a)[x] = offset<0>(recipe(a), x);
@@ -167,7 +167,7 @@ struct Lattice {
   }
 
   // Adds multiples of one vector to another while that shortens the basis and its duals.
-  JG_HD bool reduce(const bool* periodic) const {
+  JG_DEVICE bool reduce(const bool* periodic) const {
     int sweeps = 0;
     for (bool changed = true; changed && sweeps < 64; ++sweeps) {
       changed = false;

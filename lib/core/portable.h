@@ -7,13 +7,15 @@
 #include <limits>
 #include <type_traits>
 
+// A loop's lambda is JG_DEVICE, never for host and device both. nvcc copies one of those through a
+// pointer that each source file sets for itself, which is null once the linker has mixed two files.
 #ifdef __CUDACC__
-#define JG_HD __host__ __device__
+#define JG_DEVICE __device__
 #define JG_INLINE __host__ __device__ __forceinline__
 #define JG_COLD JG_INLINE
 #define JG_RARE JG_INLINE
 #else
-#define JG_HD
+#define JG_DEVICE
 #define JG_COLD inline __attribute__((cold, noinline))
 #define JG_RARE __attribute__((noinline))
 #define JG_INLINE inline __attribute__((always_inline))
@@ -58,7 +60,7 @@ struct Count {
   int64_t bound;
   const int64_t* actual;
 
-  JG_HD Count(int64_t bound, const int64_t* actual = nullptr) : bound(bound), actual(actual) {}
+  JG_INLINE Count(int64_t bound, const int64_t* actual = nullptr) : bound(bound), actual(actual) {}
   JG_INLINE int64_t get() const { return actual && *actual < bound ? *actual : bound; }
 };
 

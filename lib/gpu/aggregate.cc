@@ -43,7 +43,7 @@ struct ReducePack {
     return pack;
   }
 
-  JG_HD void operator()(int64_t i) const {
+  JG_INLINE void operator()(int64_t i) const {
     const int64_t width = job.messages.width, span = quotient(i, width / kEach);
     const int64_t f = i * kEach - span * width;
     const int64_t item = span < job.spans ? 0 : span / job.spans;

@@ -37,7 +37,7 @@ class Executor {
 
   template <class F>
   void for_each_range(Count count, const F& f, int64_t = 1) {
-    for_each(count, [=] JG_HD(int64_t i) { f(i, i + 1); });
+    for_each(count, [=] JG_DEVICE(int64_t i) { f(i, i + 1); });
   }
 
   template <class F, class Follow>
@@ -62,8 +62,8 @@ class Executor {
   template <class Keep, class Emit, class Finish>
   void compact(Count count, const Keep& keep, const Emit& emit, const Finish& finish) {
     scan(
-        count, [=] JG_HD(int64_t i) -> int64_t { return keep(i); },
-        [=] JG_HD(int64_t i, int64_t place, int64_t kept) {
+        count, [=] JG_DEVICE(int64_t i) -> int64_t { return keep(i); },
+        [=] JG_DEVICE(int64_t i, int64_t place, int64_t kept) {
           if (kept) emit(i, place);
         },
         finish);
@@ -80,7 +80,7 @@ class Executor {
     const auto words = [&](bool wanted) { return wanted ? scratch<uint64_t>(n) : nullptr; };
     const gpu::SortJob job{
         {words(true), words(true)}, {words(!packed), words(!packed)}, n, shift, shift + bits + 1};
-    for_each(n, [=] JG_HD(int64_t i) {
+    for_each(n, [=] JG_DEVICE(int64_t i) {
       const uint64_t k = std::min<uint64_t>(i < count.get() ? key(i) : kNoKey, uint64_t{1} << bits);
       job.keys[0][i] = packed ? k << shift | i : k;
       if (!packed) job.values[0][i] = i;
@@ -91,7 +91,7 @@ class Executor {
     const Sorted sorted = packed ? Sorted::packed(keys, shift, {n, kept})
                                  : Sorted::paired(keys, job.values[job.result()], 1, {n, kept});
     constexpr int64_t kStride = 32;
-    for_each(n / kStride + 1, [=] JG_HD(int64_t i) {
+    for_each(n / kStride + 1, [=] JG_DEVICE(int64_t i) {
       const auto left_out = [&](int64_t p) { return p >= n || sorted.key(p) >> bits; };
       const int64_t begin = i * kStride, last = begin + kStride - 1;
       if ((i == 0 || !left_out(begin - 1)) && left_out(last)) {

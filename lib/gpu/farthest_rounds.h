@@ -264,11 +264,11 @@ LargeClouds<T> begin_large_clouds(Executor& ex, const FarthestPointJob<T>& job, 
                     ex.scratch<typename Large::Progress>(clouds),
                     ex.scratch<typename Large::Leaf>(leaves),
                     ex.scratch<typename Large::Held>(in_rounds ? clouds * Large::kMostHeld : 0)};
-  ex.for_each(clouds, [=] JG_HD(int64_t c) {
+  ex.for_each(clouds, [=] JG_DEVICE(int64_t c) {
     large.progress[c] = {~uint64_t{0}, 0, 0, is_large(large.job.clouds[c]), {}, 0};
   });
   for_each_by_warp(ex.stream, leaves, [=] JG_DEVICE(int64_t leaf) { large.prepare(leaf); });
-  ex.for_each(clouds, [=] JG_HD(int64_t c) { large.make_first_pick(c); });
+  ex.for_each(clouds, [=] JG_DEVICE(int64_t c) { large.make_first_pick(c); });
   if (!in_rounds) return large;
   for (int64_t left = rounds_to_queue(job.clouds.num_points / job.clouds.segments, job.samples,
                                       Large::kMostHeld);

@@ -28,15 +28,17 @@ Links list_links(Executor& ex, EdgeOrder<Id> order, int64_t nodes) {
   uint32_t* cursors = ex.scratch<uint32_t>(nodes);
   Link* links = ex.scratch<Link>(2 * order.edges.size);
   fill(ex, cursors, nodes, 0);
-  ex.for_each(order.edges.size, [=] JG_HD(int64_t e) {
+  ex.for_each(order.edges.size, [=] JG_DEVICE(int64_t e) {
     uint32_t a, b, weight;
     if (order.read(e, a, b, weight)) atomic_add(cursors + a, 1), atomic_add(cursors + b, 1);
   });
   ex.scan(
-      nodes, [=] JG_HD(int64_t v) -> int64_t { return cursors[v]; },
-      [=] JG_HD(int64_t v, int64_t before, int64_t) { cursors[v] = static_cast<uint32_t>(before); },
-      [] JG_HD(int64_t) {});
-  ex.for_each(order.edges.size, [=] JG_HD(int64_t e) {
+      nodes, [=] JG_DEVICE(int64_t v) -> int64_t { return cursors[v]; },
+      [=] JG_DEVICE(int64_t v, int64_t before, int64_t) {
+        cursors[v] = static_cast<uint32_t>(before);
+      },
+      [] JG_DEVICE(int64_t) {});
+  ex.for_each(order.edges.size, [=] JG_DEVICE(int64_t e) {
     uint32_t a, b, weight;
     if (!order.read(e, a, b, weight)) return;
     const uint32_t at_a = atomic_add(cursors + a, 1), at_b = atomic_add(cursors + b, 1);
@@ -116,7 +118,7 @@ void match_greedily(Executor& ex, const EdgeOrder<Id>& order, uint32_t* partners
   uint64_t* held = ex.scratch<uint64_t>(nodes);
   fill(ex, held, nodes, kNoKey);
   for_each_by_warp(ex.queue, nodes, Propose<Id>{order, list_links(ex, order, nodes), held});
-  ex.for_each(nodes, [=] JG_HD(int64_t i) {
+  ex.for_each(nodes, [=] JG_DEVICE(int64_t i) {
     const auto v = static_cast<uint32_t>(i);
     partners[v] = held[v] == kNoKey ? v : LocalOrder<Id>(order).other_end(v, held[v]);
   });

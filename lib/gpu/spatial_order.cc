@@ -48,7 +48,7 @@ const int32_t* order_in_space(Executor& ex, const Clouds<T>& all) {
   int32_t* ids = ex.scratch<int32_t>(total);
   const auto scope = ex.scope();
   CurvePoint<T>* points = ex.scratch<CurvePoint<T>>(total);
-  ex.for_each(total, [=] JG_HD(int64_t i) {
+  ex.for_each(total, [=] JG_DEVICE(int64_t i) {
     const int64_t item = i / n, id = i % n, segment = clouds.segment_of(item, id);
     const auto group = static_cast<uint32_t>(2 * (item * (clouds.segments + 1) + segment));
     points[i] = {group + 1, clouds.num_points, 0, 0, 0};
@@ -60,7 +60,7 @@ const int32_t* order_in_space(Executor& ex, const Clouds<T>& all) {
     points[i] = {group, static_cast<int32_t>(id), axis(0), axis(1), axis(2)};
   });
   if (total > 1) gpu::merge_sort(ex.stream, ex.arena, points, total);
-  ex.for_each(total, [=] JG_HD(int64_t i) { ids[i] = points[i].id; });
+  ex.for_each(total, [=] JG_DEVICE(int64_t i) { ids[i] = points[i].id; });
   return ids;
 }
 

@@ -49,7 +49,7 @@ void number_voxels(Executor& ex, const VoxelJob<T>& whole) {
   uint32_t** slots = ex.scratch<uint32_t*>(items * n);
   bool* leads = ex.scratch<bool>(items * n);
   fill(ex, table.slots, items << bits, kNobody);
-  for_each_point(ex, job.clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
+  for_each_point(ex, job.clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t row) {
     bool present = cloud.holds(id);
     for (int x = 0; present && x < dims; ++x) {
       const T side = job.sides[cloud.item * dims + x];
@@ -59,20 +59,20 @@ void number_voxels(Executor& ex, const VoxelJob<T>& whole) {
     job.labels[row] = present ? 0 : cloud.padding;
     job.members[row] = cloud.padding;
   });
-  for_each_point(ex, job.clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
+  for_each_point(ex, job.clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t row) {
     slots[row] = job.labels[row] ? nullptr : table.enter(cloud, id);
   });
   ex.for_each(items * n,
-              [=] JG_HD(int64_t row) { leads[row] = slots[row] && *slots[row] == row % n; });
+              [=] JG_DEVICE(int64_t row) { leads[row] = slots[row] && *slots[row] == row % n; });
   const int64_t* before = running_sums(ex, leads, items * n);
-  for_each_point(ex, job.clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
+  for_each_point(ex, job.clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t row) {
     if (!slots[row]) return;
     const int64_t first = row - id,
                   label = before[first + *slots[row]] - before[first + cloud.begin];
     job.labels[row] = static_cast<int32_t>(label);
     if (leads[row]) job.members[first + cloud.begin + label] = id;
   });
-  ex.for_each(job.clouds.size(), [=] JG_HD(int64_t c) {
+  ex.for_each(job.clouds.size(), [=] JG_DEVICE(int64_t c) {
     const Cloud<T> cloud = job.clouds[c];
     const int64_t* own = before + cloud.item * n;
     job.counts[c] = static_cast<int32_t>(own[cloud.end] - own[cloud.begin]);

@@ -19,23 +19,23 @@ void build_adjacency(Executor& ex, Item& item) {
   const int64_t num_rows = (incoming ? edges.receiver_ids : edges.sender_ids).size;
   const PairKey key = pair_key(num_rows, neighbors);
 
-  const Sorted sorted = ex.sort(edges.size, key.bits, [=] JG_HD(int64_t e) {
+  const Sorted sorted = ex.sort(edges.size, key.bits, [=] JG_DEVICE(int64_t e) {
     Edge edge;
     if (!edges.read(e, edge)) return kNoKey;
     return incoming ? key.pack(edge.receiver, edge.sender) : key.pack(edge.sender, edge.receiver);
   });
-  ex.for_each(sorted.size, [=] JG_HD(int64_t p) {
+  ex.for_each(sorted.size, [=] JG_DEVICE(int64_t p) {
     indices[p] = static_cast<Id>(key.second(sorted.key(p)));
     edge_ids[p] = static_cast<Id>(sorted.index(p));
   });
-  for_each_unused(ex, sorted.size, edges.size, [=] JG_HD(int64_t p) {
+  for_each_unused(ex, sorted.size, edges.size, [=] JG_DEVICE(int64_t p) {
     indices[p] = static_cast<Id>(neighbors);
     edge_ids[p] = static_cast<Id>(edges.size);
   });
-  const auto row_of = [=] JG_HD(int64_t p) { return key.first(sorted.key(p)); };
+  const auto row_of = [=] JG_DEVICE(int64_t p) { return key.first(sorted.key(p)); };
   if (indptr.given) return find_row_offsets(ex, sorted.size, row_of, indptr.size, indptr);
   const Span<Id> rows = item.out<Id>("rows");
-  ex.for_each(rows.size, [=] JG_HD(int64_t p) {
+  ex.for_each(rows.size, [=] JG_DEVICE(int64_t p) {
     rows[p] = static_cast<Id>(p < sorted.size.get() ? row_of(p) : num_rows);
   });
 }
@@ -46,7 +46,7 @@ void check_adjacency(Executor& ex, Item& item) {
   const bool sorted = item.call.flag("sorted");
   const Fault unsorted =
       item.fault({"row {value} is not in order of (neighbor, edge id); pass sorted=False", ""});
-  for_each_entry(ex, rows, [=] JG_HD(int64_t row, int64_t p) {
+  for_each_entry(ex, rows, [=] JG_DEVICE(int64_t row, int64_t p) {
     const int64_t neighbor = rows.neighbor(p), edge_id = rows.edge_id(p);
     if (!sorted || p == rows.indptr[row]) return;
     const int64_t before = rows.indices[p - 1];
@@ -63,18 +63,18 @@ void adjacency_edges(Executor& ex, Item& item) {
   const Fault repeated =
       item.fault({"edge_ids holds {value} twice; a Graph needs a distinct id for each edge", ""});
   uint64_t* first = ex.scratch<uint64_t>(rows.edge_ids.given ? owners.size : 0);
-  ex.for_each(owners.size, [=] JG_HD(int64_t e) {
+  ex.for_each(owners.size, [=] JG_DEVICE(int64_t e) {
     owners[e] = static_cast<Id>(rows.num_rows);
     neighbors[e] = static_cast<Id>(rows.num_neighbors);
     if (rows.edge_ids.given) first[e] = kNoKey;
   });
   if (rows.edge_ids.given) {
-    for_each_entry(ex, rows, [=] JG_HD(int64_t, int64_t p) {
+    for_each_entry(ex, rows, [=] JG_DEVICE(int64_t, int64_t p) {
       const int64_t e = rows.edge_id(p);
       if (e < owners.size && atomic_min(first + e, p) != kNoKey) repeated.report(e);
     });
   }
-  for_each_entry(ex, rows, [=] JG_HD(int64_t row, int64_t p) {
+  for_each_entry(ex, rows, [=] JG_DEVICE(int64_t row, int64_t p) {
     const int64_t neighbor = rows.neighbor(p), e = rows.edge_id(p);
     if (neighbor == rows.num_neighbors || e == owners.size) return;
     if (rows.edge_ids.given && first[e] != static_cast<uint64_t>(p)) return;
@@ -94,19 +94,19 @@ void filter_adjacency(Executor& ex, Item& item) {
   int64_t* kept = ex.scratch<int64_t>(1);
   ex.scan(
       entries,
-      [=] JG_HD(int64_t p) -> int64_t {
+      [=] JG_DEVICE(int64_t p) -> int64_t {
         const int64_t e = rows.edge_id(p);
         return rows.neighbor(p) < rows.num_neighbors && e < dropped.size && !dropped[e];
       },
-      [=] JG_HD(int64_t p, int64_t place, int64_t keep) {
+      [=] JG_DEVICE(int64_t p, int64_t place, int64_t keep) {
         places[p] = place;
         if (keep) indices[place] = rows.indices[p], edge_ids.set(place, rows.edge_id(p));
       },
-      [=] JG_HD(int64_t total) { *kept = places[entries.get()] = total; }, 2);
-  ex.for_each(indptr.size, [=] JG_HD(int64_t r) {
+      [=] JG_DEVICE(int64_t total) { *kept = places[entries.get()] = total; }, 2);
+  ex.for_each(indptr.size, [=] JG_DEVICE(int64_t r) {
     indptr.set(r, places[std::clamp<int64_t>(rows.indptr[r], 0, entries.get())]);
   });
-  for_each_unused(ex, Count(indices.size, kept), indices.size, [=] JG_HD(int64_t p) {
+  for_each_unused(ex, Count(indices.size, kept), indices.size, [=] JG_DEVICE(int64_t p) {
     indices[p] = static_cast<Id>(rows.num_neighbors);
     edge_ids.set(p, rows.num_edge_ids);
   });

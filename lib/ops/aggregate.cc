@@ -28,7 +28,7 @@ Grouped group_by_receiver(Executor& ex, const BatchEdges& batch, int64_t graphs)
   int64_t* to_sort = ex.scratch<int64_t>(2);
   int64_t* real = to_sort + 1;
   fill(ex, to_sort, 1, 0);
-  const auto find_rows = [=] JG_HD(int64_t item, int64_t begin, int64_t end) {
+  const auto find_rows = [=] JG_DEVICE(int64_t item, int64_t begin, int64_t end) {
     const MessageEdges edges = batch[item];
     for (int64_t e = begin; e < end; ++e) {
       const int64_t receiver = edges.receivers[e];
@@ -37,14 +37,14 @@ Grouped group_by_receiver(Executor& ex, const BatchEdges& batch, int64_t graphs)
     }
   };
   for_each_range_of_items(ex, graphs, each, find_rows, 2);
-  ex.for_each_range(n, [=] JG_HD(int64_t begin, int64_t end) {
+  ex.for_each_range(n, [=] JG_DEVICE(int64_t begin, int64_t end) {
     for (int64_t i = std::max<int64_t>(begin, 1); i < end; ++i) {
       if (rows[i] < rows[i - 1]) return atomic_store(to_sort, n);
     }
   });
   const Sorted sorted = ex.sort(Count(n, to_sort), bits_for(graphs * batch.to.size),
-                                [=] JG_HD(int64_t i) { return rows[i]; });
-  once(ex, [=] JG_HD() {
+                                [=] JG_DEVICE(int64_t i) { return rows[i]; });
+  once(ex, [=] JG_DEVICE() {
     const auto is_padding = [&](int64_t i) { return rows[i] == kNoKey; };
     *real = *to_sort ? sorted.size.get() : first_where(0, n, is_padding);
   });
@@ -56,7 +56,7 @@ EdgeList list_edges(Executor& ex, const BatchEdges& batch, const Grouped& groupe
   int64_t* ids = with_ids ? ex.scratch<int64_t>(grouped.size.bound) : nullptr;
   ex.for_each_range(
       grouped.size,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         Ids given = batch.senders.first;
         for (int64_t p = begin, first = 0; p < end; ++p) {
           const int64_t position = grouped.position(p);
@@ -80,7 +80,7 @@ Reduced<T> reduce_tiles(Executor& ex, ReductionJob<T> job, const Grouped& groupe
   Terms* terms = ex.scratch<Terms>(job.tiles_an_item);
   ex.for_each(
       job.tiles_an_item,
-      [=] JG_HD(int64_t t) {
+      [=] JG_DEVICE(int64_t t) {
         const int64_t last = (t + 1) * kTile - 1;
         terms[t] = {};
         if (last >= grouped.size.get()) return;
@@ -118,7 +118,7 @@ void reduce_edges(Executor& ex, Call& call) {
   const Grouped grouped = group_by_receiver(ex, batch, job.shared ? 1 : job.items);
   const int64_t rows = grouped.graphs * job.spans;
   int64_t* offsets = ex.scratch<int64_t>(rows + 1);
-  const auto row_of = [=] JG_HD(int64_t p) { return grouped.row(p); };
+  const auto row_of = [=] JG_DEVICE(int64_t p) { return grouped.row(p); };
   find_row_offsets(ex, grouped.size, row_of, rows + 1, Ids{offsets, rows + 1, true, true});
   const bool with_ids =
       job.out.winners || job.messages.weights.first.given || job.messages.gates.first.given;

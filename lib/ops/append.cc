@@ -18,7 +18,7 @@ template <class IsReal>
 Extent find_extent(Executor& ex, int64_t size, IsReal is_real) {
   uint64_t* behind = ex.scratch<uint64_t>(1);
   fill(ex, behind, 1, size);
-  ex.for_each_range(size, [=] JG_HD(int64_t from, int64_t to) {
+  ex.for_each_range(size, [=] JG_DEVICE(int64_t from, int64_t to) {
     for (auto i = static_cast<uint64_t>(from); i < std::min<uint64_t>(to, atomic_load(behind));
          ++i) {
       // Only the end of a run bids, or all of a GPU's threads would queue for one word.
@@ -51,14 +51,14 @@ void append_nodes(Executor& ex, Item& item) {
   const Fault negative = item.fault({"count is {value}; use remove_nodes to take nodes away", ""});
   const Capacity capacity = item.capacity("max_nodes", mask.size);
   const Extent extent =
-      find_extent(ex, old_mask.size, [=] JG_HD(int64_t v) { return old_mask[v]; });
+      find_extent(ex, old_mask.size, [=] JG_DEVICE(int64_t v) { return old_mask[v]; });
   int64_t* used = ex.scratch<int64_t>(1);
-  once(ex, [=] JG_HD() {
+  once(ex, [=] JG_DEVICE() {
     if (count[0] < 0) negative.report(count[0]);
     const int64_t needed = extent.get() + std::clamp<int64_t>(count[0], 0, INT64_MAX / 2);
     *used = fit_growth(capacity, kNeededNodes, earlier, old_slots, needed);
   });
-  ex.for_each_range(mask.size, [=] JG_HD(int64_t begin, int64_t end) {
+  ex.for_each_range(mask.size, [=] JG_DEVICE(int64_t begin, int64_t end) {
     const int64_t old = extent.get(), last = *used;
     for (int64_t v = begin; v < end; ++v) mask[v] = v < old ? old_mask[v] : v < last;
   });
@@ -90,7 +90,7 @@ void copy_edges(Executor& ex, EdgeList<Id> from, int64_t size, Id* senders, Id* 
   using Unsigned = std::make_unsigned_t<Id>;
   const Id no_sender = static_cast<Id>(from.sender_ids.size);
   const Id no_receiver = static_cast<Id>(from.receiver_ids.size);
-  ex.for_each_range(size, [=] JG_HD(int64_t begin, int64_t end) {
+  ex.for_each_range(size, [=] JG_DEVICE(int64_t begin, int64_t end) {
     Unsigned last_sender = 0, last_receiver = 0;
     for (int64_t e = begin; e < end; ++e) {
       last_sender = std::max<Unsigned>(last_sender, senders[e] = from.senders[e]);
@@ -113,24 +113,24 @@ void append_edges(Executor& ex, Item& item) {
   const int32_t* earlier = item.in<int32_t>("status").data;
   const Capacity capacity = item.capacity("max_edges", senders.size);
   const Edge padding{old.sender_ids.size, old.receiver_ids.size};
-  const auto write = [=] JG_HD(int64_t e, Edge edge) {
+  const auto write = [=] JG_DEVICE(int64_t e, Edge edge) {
     senders[e] = static_cast<Id>(edge.sender);
     receivers[e] = static_cast<Id>(edge.receiver);
   };
-  const Extent extent = find_extent(ex, old.size, [=] JG_HD(int64_t e) {
+  const Extent extent = find_extent(ex, old.size, [=] JG_DEVICE(int64_t e) {
     Edge edge;
     return old.read(e, edge);
   });
   const int64_t copied = std::min(old.size, senders.size);
   copy_edges(ex, old, copied, senders.data, receivers.data);
-  for_each_unused(ex, copied, senders.size, [=] JG_HD(int64_t e) { write(e, padding); });
+  for_each_unused(ex, copied, senders.size, [=] JG_DEVICE(int64_t e) { write(e, padding); });
   ex.compact(
-      from.ids.size, [=] JG_HD(int64_t i) { return from.real(i) + to.real(i) == 2; },
-      [=] JG_HD(int64_t i, int64_t place) {
+      from.ids.size, [=] JG_DEVICE(int64_t i) { return from.real(i) + to.real(i) == 2; },
+      [=] JG_DEVICE(int64_t i, int64_t place) {
         if (extent.get() + place < senders.size)
           write(extent.get() + place, Edge{from.ids[i], to.ids[i]});
       },
-      [=] JG_HD(int64_t added) {
+      [=] JG_DEVICE(int64_t added) {
         fit_growth(capacity, kNeededEdges, earlier, old.size, extent.get() + added);
       });
 }
@@ -143,9 +143,9 @@ const int64_t* join_masks(Executor& ex, Item& item, const char* name, int graphs
   fill(ex, joined.data, joined.size, false);
   for (int g = 0; g < graphs; ++g) {
     const Span<const bool> mask = item.in<bool>(name, g);
-    const Extent extent = find_extent(ex, mask.size, [=] JG_HD(int64_t v) { return mask[v]; });
-    once(ex, [=] JG_HD() { starts[g + 1] = starts[g] + extent.get(); });
-    ex.for_each_range(mask.size, [=] JG_HD(int64_t begin, int64_t end) {
+    const Extent extent = find_extent(ex, mask.size, [=] JG_DEVICE(int64_t v) { return mask[v]; });
+    once(ex, [=] JG_DEVICE() { starts[g + 1] = starts[g] + extent.get(); });
+    ex.for_each_range(mask.size, [=] JG_DEVICE(int64_t begin, int64_t end) {
       memcpy(joined.data + starts[g] + begin, mask.data + begin, end - begin);
     });
   }
@@ -174,8 +174,8 @@ void join_graphs(Executor& ex, Item& item) {
     const EdgeList<Id> edges{own.data, item.in<Id>("receivers", g).data, own.size, sender_ids,
                              receiver_ids};
     ex.compact(
-        edges.size, [=] JG_HD(int64_t e) { return edges.filled(e); },
-        [=] JG_HD(int64_t e, int64_t place) {
+        edges.size, [=] JG_DEVICE(int64_t e) { return edges.filled(e); },
+        [=] JG_DEVICE(int64_t e, int64_t place) {
           Edge edge;
           const bool real = edges.read(e, edge);
           place += first_edge[g];
@@ -183,10 +183,10 @@ void join_graphs(Executor& ex, Item& item) {
           receivers[place] =
               real ? static_cast<Id>(first_receiver[g] + edge.receiver) : no_receiver;
         },
-        [=] JG_HD(int64_t kept) { first_edge[g + 1] = first_edge[g] + kept; });
+        [=] JG_DEVICE(int64_t kept) { first_edge[g + 1] = first_edge[g] + kept; });
   }
   for_each_unused(ex, Count(senders.size, first_edge + graphs), senders.size,
-                  [=] JG_HD(int64_t e) { senders[e] = no_sender, receivers[e] = no_receiver; });
+                  [=] JG_DEVICE(int64_t e) { senders[e] = no_sender, receivers[e] = no_receiver; });
 }
 
 const Kernel join("join_graphs", "senders", join_graphs<int32_t>, join_graphs<int64_t>);

@@ -41,7 +41,7 @@ FaultRecord* start_statuses(Executor& ex, const Call& call) {
     throw BadArgument("an argument's status has the wrong shape; build it with its constructor");
   }
   const int64_t items = call.items();
-  ex.for_each(std::max<int64_t>(items, faults), [=] JG_HD(int64_t i) {
+  ex.for_each(std::max<int64_t>(items, faults), [=] JG_DEVICE(int64_t i) {
     if (i < faults) records[i] = {};
     if (i >= items) return;
     int32_t* status = statuses + i * kStatusWords;

@@ -11,7 +11,7 @@ void check_ids(Executor& ex, Item& item) {
   const IdSpace space = item.id_space(item.call.text("argument"), item.call.integer("size"));
   const Span<const Id> given = item.in<Id>("ids");
   const Span<Id> clean = item.out<Id>("ids");
-  ex.for_each(given.size, [=] JG_HD(int64_t i) {
+  ex.for_each(given.size, [=] JG_DEVICE(int64_t i) {
     clean[i] = space.real(given[i]) ? given[i] : static_cast<Id>(space.size);
   });
 }

@@ -26,14 +26,14 @@ Clouds<T> read_clouds(Executor& ex, Call& call, std::string_view points = "point
     starts = ex.scratch<int64_t>(items * segments + 1);
     ex.scan(
         items * segments,
-        [=] JG_HD(int64_t c) {
+        [=] JG_DEVICE(int64_t c) {
           const int64_t size = sizes[c / segments][c % segments];
           if (!in_range(size, n + 1)) bad_size.of(c / segments).report(size);
           return std::clamp<int64_t>(size, 0, n);
         },
-        [=] JG_HD(int64_t c, int64_t before, int64_t) { starts[c] = before; },
-        [=] JG_HD(int64_t total) { starts[items * segments] = total; });
-    ex.for_each(items, [=] JG_HD(int64_t item) {
+        [=] JG_DEVICE(int64_t c, int64_t before, int64_t) { starts[c] = before; },
+        [=] JG_DEVICE(int64_t total) { starts[items * segments] = total; });
+    ex.for_each(items, [=] JG_DEVICE(int64_t item) {
       const int64_t total = starts[(item + 1) * segments] - starts[item * segments];
       if (total > n) overrun.of(item).report(total);
     });
@@ -54,7 +54,7 @@ void for_each_point(Executor& ex, const Clouds<T>& all, F f, int64_t cost = 1) {
   const int64_t n = clouds.num_points;
   ex.for_each_range(
       clouds.items * n,
-      [=] JG_HD(int64_t row, int64_t end) {
+      [=] JG_DEVICE(int64_t row, int64_t end) {
         while (row < end) {
           const int64_t item = row / n, first = item * n;
           const Cloud<T> cloud = clouds.cloud_of(item, row - first);
@@ -71,7 +71,9 @@ void mark_present(Executor& ex, Call& call, const Clouds<T>& clouds) {
   bool* present = call.out<bool>("node_mask").first.data;
   for_each_point(
       ex, clouds,
-      [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) { present[row] = cloud.holds(id); },
+      [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t row) {
+        present[row] = cloud.holds(id);
+      },
       clouds.dims);
 }
 
@@ -80,9 +82,9 @@ template <class Number>
 const int64_t* running_sums(Executor& ex, const Number* counts, int64_t size) {
   int64_t* sums = ex.scratch<int64_t>(size + 1);
   ex.scan(
-      size, [=] JG_HD(int64_t i) -> int64_t { return counts[i]; },
-      [=] JG_HD(int64_t i, int64_t before, int64_t) { sums[i] = before; },
-      [=] JG_HD(int64_t total) { sums[size] = total; });
+      size, [=] JG_DEVICE(int64_t i) -> int64_t { return counts[i]; },
+      [=] JG_DEVICE(int64_t i, int64_t before, int64_t) { sums[i] = before; },
+      [=] JG_DEVICE(int64_t total) { sums[size] = total; });
   return sums;
 }
 

@@ -77,7 +77,7 @@ void count_in_rows(Executor& ex, const Picker& picker, Window frontier, const Ro
                    int64_t* counts) {
   ex.for_each_range(
       frontier.size,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         for (int64_t i = begin; i < end; ++i) {
           look_ahead(picker, rows + i, end - i, Stage::kCount);
           counts[i] = picker.count(*frontier.begin + i, rows[i]);
@@ -104,7 +104,7 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
   int64_t* positions = ex.scratch<int64_t>(bound);
   ex.for_each_range(
       frontier.size,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         find_rows(rows, nodes, picker, *frontier.begin + begin, end - begin, seed_rows + begin,
                   counts + begin);
       },
@@ -119,23 +119,23 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
     cost += picker.cost(Stage::kPick);
   }
   ex.scan(
-      frontier.size, [=] JG_HD(int64_t i) { return counts[i]; },
-      [=] JG_HD(int64_t i, int64_t sum, int64_t) {
+      frontier.size, [=] JG_DEVICE(int64_t i) { return counts[i]; },
+      [=] JG_DEVICE(int64_t i, int64_t sum, int64_t) {
         starts[i] = std::min(sum, room - before->written);
       },
-      [=] JG_HD(int64_t total) {
+      [=] JG_DEVICE(int64_t total) {
         after->needed = before->needed + total;
         after->written = out.capacity.fit(after->needed, out.needed);
         starts[frontier.size.get()] = after->added = after->written - before->written;
       });
 
-  const auto fetch = [=] JG_HD(int64_t position, int64_t e) {
+  const auto fetch = [=] JG_DEVICE(int64_t position, int64_t e) {
     out.neighbors[e] = static_cast<Id>(rows.neighbor(position));
     out.edge_ids.set(e, rows.edge_id(position));
   };
   ex.for_each_range(
       frontier.size,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         // A batch of seeds is picked while the batch before it arrives from memory.
         constexpr int kBatch = 16;
         const int64_t base = before->written;
@@ -167,7 +167,7 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
   if (!spread) return hop;
   ex.for_each_range(
       hop.edges.size,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         const int64_t base = before->written, first_slot = *frontier.begin;
         visit_segments(starts, frontier.size.get(), begin, end,
                        [&](int64_t i, int64_t j, int64_t e) {

@@ -35,7 +35,7 @@ Side read_side(Executor& ex, Item& item, const char* name, int nth) {
       item.fault({"{argument} holds {value}, which is not in [0, num_nodes); subtract 1 from "
                   "1-based ids, and mask unused edges with mask=",
                   name})};
-  ex.for_each(std::max<int64_t>(mask.size, 1), [=] JG_HD(int64_t v) {
+  ex.for_each(std::max<int64_t>(mask.size, 1), [=] JG_DEVICE(int64_t v) {
     if (v < mask.size) mask[v] = v < side.size();
     if (v == 0 && side.num_nodes.given && side.num_nodes[0] != side.size()) {
       side.bad_count.report(side.num_nodes[0]);
@@ -51,7 +51,7 @@ void edge_list(Executor& ex, Item& item) {
   const Side from = read_side(ex, item, "senders", 0), to = read_side(ex, item, "receivers", 1);
   const Span<const bool> mask = item.in<bool>("mask");
   const Span<Id> senders = item.out<Id>("senders"), receivers = item.out<Id>("receivers");
-  ex.for_each(senders.size, [=] JG_HD(int64_t e) {
+  ex.for_each(senders.size, [=] JG_DEVICE(int64_t e) {
     const int64_t sender = from.ids[e], receiver = to.ids[e];
     const bool real = (!mask.given || mask[e]) && from.real(sender) + to.real(receiver) == 2;
     senders[e] = static_cast<Id>(real ? sender : from.slots);

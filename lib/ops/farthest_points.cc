@@ -21,7 +21,7 @@ void farthest_points(Executor& ex, Call& call) {
   StartRule* starts = ex.scratch<StartRule>(clouds.size());
   ex.for_each(
       clouds.size(),
-      [=] JG_HD(int64_t c) {
+      [=] JG_DEVICE(int64_t c) {
         const Cloud<T> cloud = clouds[c];
         const IdSpace ids{cloud.padding, bad_id.of(cloud.item)};
         int64_t id = wanted.first.given ? wanted[cloud.item][cloud.segment] : cloud.padding;

@@ -12,8 +12,8 @@ template <class Id>
 void drop_edges(Executor& ex, EdgeList<Id> edges, const uint8_t* dropped, PackedEdges<Id> out) {
   Id *senders = out.senders, *receivers = out.receivers, *ids = static_cast<Id*>(out.edge_ids.data);
   ex.compact(
-      edges.size, [=] JG_HD(int64_t e) -> bool { return edges.filled(e) & (dropped[e] == 0); },
-      [=] JG_HD(int64_t e, int64_t place) {
+      edges.size, [=] JG_DEVICE(int64_t e) -> bool { return edges.filled(e) & (dropped[e] == 0); },
+      [=] JG_DEVICE(int64_t e, int64_t place) {
         Edge edge;
         if (!edges.read(e, edge)) edge = {edges.sender_ids.size, edges.receiver_ids.size};
         senders[place] = static_cast<Id>(edge.sender);
@@ -27,18 +27,18 @@ void drop_edges(Executor& ex, EdgeList<Id> edges, const uint8_t* dropped, Packed
 template <class Id>
 void renumber_edges(Executor& ex, EdgeList<Id> edges, const Id* new_sender, const Id* new_receiver,
                     Edge padding, PackedEdges<Id> out) {
-  const auto renumbered = [=] JG_HD(int64_t e) {
+  const auto renumbered = [=] JG_DEVICE(int64_t e) {
     Edge edge;
     return edges.read(e, edge) ? Edge{new_sender[edge.sender], new_receiver[edge.receiver]}
                                : padding;
   };
   ex.compact(
       edges.size,
-      [=] JG_HD(int64_t e) -> bool {
+      [=] JG_DEVICE(int64_t e) -> bool {
         const Edge edge = renumbered(e);
         return (edge.sender != padding.sender) & (edge.receiver != padding.receiver);
       },
-      [=] JG_HD(int64_t e, int64_t place) { out.write(place, renumbered(e), e); }, out);
+      [=] JG_DEVICE(int64_t e, int64_t place) { out.write(place, renumbered(e), e); }, out);
 }
 
 template <class Id>

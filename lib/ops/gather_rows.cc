@@ -15,7 +15,7 @@ void gather_rows(Executor& ex, Call& call) {
   const Fault bad_id = call.fault(bad_id_message("ids", slots));
   T* result = call.out<T>("result").first.data;
   // The loop is over elements, so that a GPU's threads read neighboring ones.
-  const auto copy = [=] JG_HD(int64_t item, int64_t i, int64_t end) {
+  const auto copy = [=] JG_DEVICE(int64_t item, int64_t i, int64_t end) {
     constexpr int64_t kAhead = 8;
     const Ids ids = all_ids[item];
     const IdSpace rows{slots, bad_id.of(item)};

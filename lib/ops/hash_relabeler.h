@@ -64,7 +64,7 @@ class HashRelabeler {
   void pin(const Id* ids, Count size) {
     const IdTable<Id> table = table_;
     const int64_t num_ids = num_ids_;
-    ex_.for_each(size, [=] JG_HD(int64_t slot) {
+    ex_.for_each(size, [=] JG_DEVICE(int64_t slot) {
       if (in_range(ids[slot], num_ids)) atomic_min(table.entry(ids[slot]), slot);
     });
   }
@@ -79,7 +79,7 @@ class HashRelabeler {
     Label** entries = ex_.scratch<Label*>(window.size.bound);
     ex_.for_each(
         window.size,
-        [=] JG_HD(int64_t i) {
+        [=] JG_DEVICE(int64_t i) {
           const Id id = ids[*window.begin + i];
           entries[i] = in_range(id, num_ids) ? table.entry(id) : nullptr;
           if (entries[i]) atomic_min(entries[i], IdTable<Id>::kFirstBid + i);
@@ -87,17 +87,17 @@ class HashRelabeler {
         8);
     ex_.scan(
         window.size,
-        [=] JG_HD(int64_t i) -> int64_t {
+        [=] JG_DEVICE(int64_t i) -> int64_t {
           return entries[i] && atomic_load(entries[i]) == IdTable<Id>::kFirstBid + Label(i);
         },
-        [=] JG_HD(int64_t i, int64_t before, int64_t wins) {
+        [=] JG_DEVICE(int64_t i, int64_t before, int64_t wins) {
           if (!wins) return;
           const int64_t label = *known + before;
           atomic_store(entries[i], static_cast<Label>(label));
           if (label < listed.size) listed[label] = ids[*window.begin + i];
         },
-        [=] JG_HD(int64_t added) { *total = *known + added; }, 4);
-    ex_.for_each(window.size, [=] JG_HD(int64_t i) {
+        [=] JG_DEVICE(int64_t added) { *total = *known + added; }, 4);
+    ex_.for_each(window.size, [=] JG_DEVICE(int64_t i) {
       const int64_t label = entries[i] ? *entries[i] : listed.size;
       ids[*window.begin + i] = static_cast<Id>(std::min(label, listed.size));
     });
@@ -113,7 +113,7 @@ class HashRelabeler {
   struct Clear {
     IdTable<Id> table;
 
-    JG_HD void operator()(int64_t begin, int64_t end) const {
+    JG_INLINE void operator()(int64_t begin, int64_t end) const {
       for (int64_t at = begin; at < end; ++at) {
         if (table.ids) table.ids[at] = -1;
         table.labels[at] = table.kUnseen;

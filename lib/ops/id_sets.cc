@@ -15,7 +15,7 @@ void mark_ids(Executor& ex, Item& item) {
   fill(ex, mask.data, mask.size, false);
   ex.for_each(
       ids.size,
-      [=] JG_HD(int64_t i) {
+      [=] JG_DEVICE(int64_t i) {
         if (space.real(ids[i])) atomic_store(&mask[ids[i]], true);
       },
       2);
@@ -29,11 +29,11 @@ void list_marked(Executor& ex, Item& item) {
   fill(ex, ids.data, ids.size, static_cast<Id>(mask.size));
   fill(ex, places.data, places.size, static_cast<Id>(ids.size));
   ex.compact(
-      mask.size, [=] JG_HD(int64_t id) { return mask[id]; },
-      [=] JG_HD(int64_t id, int64_t place) {
+      mask.size, [=] JG_DEVICE(int64_t id) { return mask[id]; },
+      [=] JG_DEVICE(int64_t id, int64_t place) {
         if (place < ids.size) ids[place] = static_cast<Id>(id), places[id] = static_cast<Id>(place);
       },
-      [] JG_HD(int64_t) {});
+      [] JG_DEVICE(int64_t) {});
 }
 
 template <class Id>
@@ -44,12 +44,13 @@ void unique_ids(Executor& ex, Item& item) {
   Id* count = item.out<Id>("count").data;
   int64_t* zero = ex.scratch<int64_t>(1);
   fill(ex, zero, 1, 0);
-  ex.for_each(ids.size, [=] JG_HD(int64_t i) { inverse[i] = space.real(ids[i]) ? ids[i] : -1; });
+  ex.for_each(ids.size,
+              [=] JG_DEVICE(int64_t i) { inverse[i] = space.real(ids[i]) ? ids[i] : -1; });
   Relabeler<Id> relabeler(ex, space.size, ids.size);
   const int64_t* found = relabeler.extend(inverse.data, {zero, ids.size}, distinct, zero);
-  once(ex, [=] JG_HD() { *count = static_cast<Id>(*found); });
+  once(ex, [=] JG_DEVICE() { *count = static_cast<Id>(*found); });
   for_each_unused(ex, Count(ids.size, found), ids.size,
-                  [=] JG_HD(int64_t i) { distinct[i] = static_cast<Id>(space.size); });
+                  [=] JG_DEVICE(int64_t i) { distinct[i] = static_cast<Id>(space.size); });
 }
 
 const Kernel mark("mark_ids", "ids", mark_ids<int32_t>, mark_ids<int64_t>);

@@ -20,14 +20,14 @@ NodeSlots<Id> choose_nodes(Executor& ex, Item& item, int side) {
   const Id padding = static_cast<Id>(present.size);
   ex.for_each(
       nodes.size,
-      [=] JG_HD(int64_t i) {
+      [=] JG_DEVICE(int64_t i) {
         nodes[i] = space.real(given[i]) && present[given[i]] ? static_cast<Id>(given[i]) : padding;
       },
       2);
   const NodeSlots<Id> table = index_nodes(ex, nodes, present.size);
   ex.for_each(
       nodes.size,
-      [=] JG_HD(int64_t i) {
+      [=] JG_DEVICE(int64_t i) {
         mask[i] = nodes[i] != padding && static_cast<int64_t>(table.find(nodes[i])) == i;
         if (!mask[i]) nodes[i] = padding;
       },
@@ -41,7 +41,7 @@ void place_nodes(Executor& ex, Item& item) {
   const NodeSlots<Id> table = choose_nodes<Id>(ex, item, 0);
   const Span<Id> places = item.out<Id>("places");
   const uint64_t slots = item.in_ids("node_ids").size;
-  ex.for_each(places.size, [=] JG_HD(int64_t v) {
+  ex.for_each(places.size, [=] JG_DEVICE(int64_t v) {
     places[v] = static_cast<Id>(std::min<uint64_t>(table.find(v), slots));
   });
 }
@@ -63,12 +63,12 @@ void induce_rows(Executor& ex, Item& item) {
   const Span<Id> owners = item.out<Id>("node_ids", row_side);
   const PackedEdges<Id> out = packed_edges<Id>(ex, item);
 
-  const auto node_of = [=] JG_HD(int64_t i) -> int64_t { return owners[i]; };
+  const auto node_of = [=] JG_DEVICE(int64_t i) -> int64_t { return owners[i]; };
   const RowList list =
       list_rows(ex, look_up_rows(ex, rows, owners.size, node_of), owners.size, kPieceBits);
   const int64_t most = owners.size + (rows.indices.size >> kPieceBits);
   Piece* pieces = ex.scratch<Piece>(most);
-  for_each_piece(ex, rows, list, most, 30, [=] JG_HD(int64_t i, int64_t j, int64_t piece) {
+  for_each_piece(ex, rows, list, most, 30, [=] JG_DEVICE(int64_t i, int64_t j, int64_t piece) {
     const int64_t begin = list.rows[i].begin + (j << kPieceBits);
     uint64_t kept = 0;
     for (int64_t k = std::min<int64_t>(list.rows[i].end() - begin, 1 << kPieceBits); k-- > 0;) {
@@ -84,8 +84,8 @@ void induce_rows(Executor& ex, Item& item) {
   });
   const Count size(most, list.pieces);
   ex.scan(
-      size, [=] JG_HD(int64_t p) -> int64_t { return count_bits(pieces[p].kept); },
-      [=] JG_HD(int64_t p, int64_t place, int64_t) {
+      size, [=] JG_DEVICE(int64_t p) -> int64_t { return count_bits(pieces[p].kept); },
+      [=] JG_DEVICE(int64_t p, int64_t place, int64_t) {
         constexpr int kAhead = 16;
         if (p + kAhead < size.get()) {
           const Piece next = pieces[p + kAhead];

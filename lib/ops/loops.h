@@ -9,7 +9,7 @@ namespace jg {
 // Runs `f()` once, where the executor's memory can be read.
 template <class F>
 void once(Executor& ex, F f) {
-  ex.for_each(1, [=] JG_HD(int64_t) { f(); });
+  ex.for_each(1, [=] JG_DEVICE(int64_t) { f(); });
 }
 
 // Whether one thread should make some scattered writes to a table. If both are small, CPU cores
@@ -21,14 +21,14 @@ inline bool fill_alone(Executor& ex, Count writes, int64_t bytes) {
 // Calls `f(i)` for each i in [used.get(), size): the padding behind a packed result.
 template <class F>
 void for_each_unused(Executor& ex, Count used, int64_t size, F f) {
-  ex.for_each_range(size, [=] JG_HD(int64_t begin, int64_t end) {
+  ex.for_each_range(size, [=] JG_DEVICE(int64_t begin, int64_t end) {
     for (int64_t i = std::max(begin, used.get()); i < end; ++i) f(i);
   });
 }
 
 template <class T>
 void fill(Executor& ex, T* data, int64_t size, std::type_identity_t<T> value) {
-  ex.for_each(size, [=] JG_HD(int64_t i) { data[i] = value; });
+  ex.for_each(size, [=] JG_DEVICE(int64_t i) { data[i] = value; });
 }
 
 // The key's streams `first` to `first + count`, or null if no key was given.
@@ -36,7 +36,8 @@ inline const Random* fork_key(Executor& ex, Span<const uint32_t> key, int64_t fi
                               int64_t count) {
   if (!key.given) return nullptr;
   Random* streams = ex.scratch<Random>(count);
-  ex.for_each(count, [=] JG_HD(int64_t i) { streams[i] = Random::from_key(key).fork(first + i); });
+  ex.for_each(count,
+              [=] JG_DEVICE(int64_t i) { streams[i] = Random::from_key(key).fork(first + i); });
   return streams;
 }
 
@@ -58,7 +59,7 @@ void for_each_in_segments(Executor& ex, Starts starts, Count segments, Count siz
                           int64_t cost = 2) {
   ex.for_each_range(
       size,
-      [=] JG_HD(int64_t i, int64_t end) { visit_segments(starts, segments.get(), i, end, f); },
+      [=] JG_DEVICE(int64_t i, int64_t end) { visit_segments(starts, segments.get(), i, end, f); },
       cost);
 }
 
@@ -67,7 +68,7 @@ template <class RowOf>
 void find_row_offsets(Executor& ex, Count items, RowOf row_of, Count num_offsets, Ids offsets) {
   ex.for_each_range(
       num_offsets,
-      [=] JG_HD(int64_t row, int64_t end) {
+      [=] JG_DEVICE(int64_t row, int64_t end) {
         const int64_t n = items.get();
         int64_t i = first_where(0, n, [&](int64_t j) { return row_of(j) >= row; });
         const int64_t stop = first_nearby_where(i, n, [&](int64_t j) { return row_of(j) >= end; });

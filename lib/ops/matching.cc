@@ -16,7 +16,7 @@ template <class Id>
 const uint32_t* rank_weights(Executor& ex, EdgeList<Id> edges, const double* weights, Fault bad) {
   uint32_t* ranks = ex.scratch<uint32_t>(edges.size);
   const auto scope = ex.scope();
-  const Sorted sorted = ex.sort(edges.size, 63, [=] JG_HD(int64_t e) {
+  const Sorted sorted = ex.sort(edges.size, 63, [=] JG_DEVICE(int64_t e) {
     Edge edge;
     if (!edges.read(e, edge)) return kNoKey;
     if (weights[e] >= 0) return bit_cast<uint64_t>(weights[e]) & low_bits(63);
@@ -26,11 +26,11 @@ const uint32_t* rank_weights(Executor& ex, EdgeList<Id> edges, const double* wei
     return kNoKey;
   });
   ex.scan(
-      sorted.size, [=] JG_HD(int64_t p) -> int64_t { return sorted.starts_run(p); },
-      [=] JG_HD(int64_t p, int64_t before, int64_t is_first) {
+      sorted.size, [=] JG_DEVICE(int64_t p) -> int64_t { return sorted.starts_run(p); },
+      [=] JG_DEVICE(int64_t p, int64_t before, int64_t is_first) {
         ranks[sorted.index(p)] = static_cast<uint32_t>(before + is_first);
       },
-      [] JG_HD(int64_t) {});
+      [] JG_DEVICE(int64_t) {});
   return ranks;
 }
 
@@ -67,16 +67,18 @@ void matching(Executor& ex, Item& item) {
   fill(ex, led, nodes, padding);
   const auto* is_present = reinterpret_cast<const uint8_t*>(present.data);
   ex.compact(
-      nodes, [=] JG_HD(int64_t v) -> bool { return is_present[v] & (partners[v] >= uint32_t(v)); },
-      [=] JG_HD(int64_t v, int64_t before) {
+      nodes,
+      [=] JG_DEVICE(int64_t v) -> bool { return is_present[v] & (partners[v] >= uint32_t(v)); },
+      [=] JG_DEVICE(int64_t v, int64_t before) {
         const int64_t label = relabel ? before : v;
         if (label < padding) led[v] = static_cast<Id>(label), members[label] = static_cast<Id>(v);
       },
-      [=] JG_HD(int64_t clusters) {
+      [=] JG_DEVICE(int64_t clusters) {
         *count = static_cast<Id>(clusters);
         capacity.fit(clusters, kNeededNodes);
       });
-  ex.for_each(nodes, [=] JG_HD(int64_t v) { labels[v] = led[std::min<int64_t>(v, partners[v])]; });
+  ex.for_each(nodes,
+              [=] JG_DEVICE(int64_t v) { labels[v] = led[std::min<int64_t>(v, partners[v])]; });
 }
 
 const Kernel kernel("matching", "senders", matching<int32_t>, matching<int64_t>);

@@ -27,7 +27,7 @@ struct Contraction {
 
 template <class Id, class Source>
 Sorted sort_by_ends(Executor& ex, Source source, PairKey key, Span<Id> edge_map, Id dropped) {
-  return ex.sort(edge_map.size, key.bits, [=] JG_HD(int64_t e) {
+  return ex.sort(edge_map.size, key.bits, [=] JG_DEVICE(int64_t e) {
     Edge edge;
     if (source.read(e, edge)) return key.pack(edge.sender, edge.receiver);
     edge_map[e] = dropped;
@@ -42,14 +42,14 @@ void find_runs(Executor& ex, Words sorted, Id* edge_map, Capacity capacity, Id* 
   const int64_t padding = capacity.size;
   const int64_t ahead = sorted.size.bound < 1 << 17 ? 0 : sorted.size.bound - 32;
   ex.scan(
-      sorted.size, [=] JG_HD(int64_t p) -> int64_t { return sorted.starts_run(p); },
-      [=] JG_HD(int64_t p, int64_t before, int64_t is_first) {
+      sorted.size, [=] JG_DEVICE(int64_t p) -> int64_t { return sorted.starts_run(p); },
+      [=] JG_DEVICE(int64_t p, int64_t before, int64_t is_first) {
         const int64_t run = before + is_first - 1;
         if (p < ahead) prefetch(edge_map + sorted.index(p + 32));
         edge_map[sorted.index(p)] = static_cast<Id>(std::min(run, padding));
         if (is_first && run <= padding) starts[run] = static_cast<Id>(p);
       },
-      [=] JG_HD(int64_t runs) {
+      [=] JG_DEVICE(int64_t runs) {
         *kept = capacity.fit(runs, kNeededEdges);
         if (runs <= padding) starts[runs] = static_cast<Id>(sorted.size.get());
       });
@@ -58,7 +58,7 @@ void find_runs(Executor& ex, Words sorted, Id* edge_map, Capacity capacity, Id* 
 template <class Id, class Words>
 void describe_runs(Executor& ex, Words sorted, Count runs, const Id* starts, PairKey key,
                    Id* senders, Id* receivers, Id* counts) {
-  ex.for_each(runs, [=] JG_HD(int64_t run) {
+  ex.for_each(runs, [=] JG_DEVICE(int64_t run) {
     const Id start = starts[run], end = starts[run + 1];
     const uint64_t pair = sorted.key(start);
     senders[run] = static_cast<Id>(key.first(pair));
@@ -92,7 +92,7 @@ void merge_edges(Executor& ex, Item& item) {
     describe_runs(ex, words, Count(capacity.size, kept), starts, key, senders.data, receivers.data,
                   counts.data);
   });
-  for_each_unused(ex, Count(capacity.size, kept), capacity.size, [=] JG_HD(int64_t run) {
+  for_each_unused(ex, Count(capacity.size, kept), capacity.size, [=] JG_DEVICE(int64_t run) {
     senders[run] = static_cast<Id>(sender_slots);
     receivers[run] = static_cast<Id>(receiver_slots);
     counts[run] = 0;

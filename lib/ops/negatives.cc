@@ -50,7 +50,7 @@ void guess(Executor& ex, const Negatives<Id>& task, Count nodes, Pool<Id> pool,
            const Random* stream, Leftover* left) {
   ex.for_each_range(
       nodes,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         const Rows<Id>& rows = task.rows;
         const int64_t size = pool.size.get();
         for (int64_t i = begin; i < end; ++i) {
@@ -98,7 +98,7 @@ void draw_from_bitmaps(Executor& ex, const Negatives<Id>& task, Count nodes, Poo
   const Rows<Id> rows = task.rows;
   const int64_t n = nodes.bound;
   Id *map_of = ex.scratch<Id>(n), *distinct = ex.scratch<Id>(n);
-  ex.for_each(nodes, [=] JG_HD(int64_t i) {
+  ex.for_each(nodes, [=] JG_DEVICE(int64_t i) {
     const bool lacks = in_range(task.nodes[i], rows.num_rows) && task.counts[i] < task.k;
     map_of[i] = static_cast<Id>(lacks ? task.nodes[i] : -1);
   });
@@ -111,9 +111,9 @@ void draw_from_bitmaps(Executor& ex, const Negatives<Id>& task, Count nodes, Poo
   Bans* bans = ex.scratch<Bans>(1);
   int64_t* starts = ex.scratch<int64_t>(n + 1);
   ex.scan(
-      Count(n, found), [=] JG_HD(int64_t m) -> int64_t { return rows.row(distinct[m]).degree; },
-      [=] JG_HD(int64_t m, int64_t before, int64_t) { starts[m] = before; },
-      [=] JG_HD(int64_t total) {
+      Count(n, found), [=] JG_DEVICE(int64_t m) -> int64_t { return rows.row(distinct[m]).degree; },
+      [=] JG_DEVICE(int64_t m, int64_t before, int64_t) { starts[m] = before; },
+      [=] JG_DEVICE(int64_t total) {
         const int64_t each = divide_up(pool.size.get(), 32);
         starts[*found] = total;
         *bans = {each, *found, each * *found, total};
@@ -123,7 +123,7 @@ void draw_from_bitmaps(Executor& ex, const Negatives<Id>& task, Count nodes, Poo
       });
   const Count words = ex.tighten(Count(most_words, &bans->words));
   uint32_t* bitmaps = ex.scratch<uint32_t>(words.bound);
-  ex.for_each(words, [=] JG_HD(int64_t w) {
+  ex.for_each(words, [=] JG_DEVICE(int64_t w) {
     const int64_t node = distinct[w / bans->words_each], first = w % bans->words_each * 32;
     uint64_t bits = ~low_bits(static_cast<int>(std::min<int64_t>(pool.size.get() - first, 32)));
     if (task.square && task.present[node] && in_range(places[node] - first, 32)) {
@@ -132,19 +132,19 @@ void draw_from_bitmaps(Executor& ex, const Negatives<Id>& task, Count nodes, Poo
     bitmaps[w] = static_cast<uint32_t>(bits);
   });
   for_each_in_segments(ex, starts, Count(n, &bans->maps), Count(rows.indices.size, &bans->entries),
-                       [=] JG_HD(int64_t m, int64_t j, int64_t) {
+                       [=] JG_DEVICE(int64_t m, int64_t j, int64_t) {
                          const int64_t other = rows.neighbor(rows.indptr[distinct[m]] + j);
                          if (other == rows.num_neighbors || !task.present[other]) return;
                          claim_bit(bitmaps + m * bans->words_each, places[other]);
                        });
   int64_t* ranks = ex.scratch<int64_t>(words.bound + 1);
   ex.scan(
-      words, [=] JG_HD(int64_t w) -> int64_t { return 32 - count_bits(bitmaps[w]); },
-      [=] JG_HD(int64_t w, int64_t before, int64_t) { ranks[w] = before; },
-      [=] JG_HD(int64_t total) { ranks[words.get()] = total; });
+      words, [=] JG_DEVICE(int64_t w) -> int64_t { return 32 - count_bits(bitmaps[w]); },
+      [=] JG_DEVICE(int64_t w, int64_t before, int64_t) { ranks[w] = before; },
+      [=] JG_DEVICE(int64_t total) { ranks[words.get()] = total; });
   ex.for_each(
       nodes,
-      [=] JG_HD(int64_t i) {
+      [=] JG_DEVICE(int64_t i) {
         if (map_of[i] >= bans->maps) return;
         const int64_t first = map_of[i] * bans->words_each, end = first + bans->words_each;
         if (ranks[end] == ranks[first]) return;
@@ -175,7 +175,7 @@ void sample_negatives(Executor& ex, Item& item) {
   const Negatives<Id> task{rows, present, sorted, square, nodes, k, drawn.data, counts};
   const Random* streams = fork_key(ex, item.in<uint32_t>("key"), 0, 3);
   Leftover* left = ex.scratch<Leftover>(3);  // After each round of guesses, and then zeros.
-  ex.for_each(std::max({nodes.size, drawn.size, int64_t{3}}), [=] JG_HD(int64_t i) {
+  ex.for_each(std::max({nodes.size, drawn.size, int64_t{3}}), [=] JG_DEVICE(int64_t i) {
     if (i < 3) left[i] = {0, 0};
     if (i < nodes.size) space.real(nodes[i]), counts[i] = 0;
     if (i < drawn.size) drawn[i] = static_cast<Id>(slots);
@@ -186,12 +186,12 @@ void sample_negatives(Executor& ex, Item& item) {
   Id *list = ex.scratch<Id>(slots), *places = ex.scratch<Id>(slots);
   int64_t* listed = ex.scratch<int64_t>(1);
   ex.compact(
-      Count(slots, &left[0].slots), [=] JG_HD(int64_t v) -> bool { return present[v]; },
-      [=] JG_HD(int64_t v, int64_t place) {
+      Count(slots, &left[0].slots), [=] JG_DEVICE(int64_t v) -> bool { return present[v]; },
+      [=] JG_DEVICE(int64_t v, int64_t place) {
         list[place] = static_cast<Id>(v);
         places[v] = static_cast<Id>(place);
       },
-      [=] JG_HD(int64_t total) { *listed = total; });
+      [=] JG_DEVICE(int64_t total) { *listed = total; });
   const Pool<Id> pool{list, Count(slots, listed)};
   guess(ex, task, Count(nodes.size, &left[0].nodes), pool, streams + 1, left + 1);
   const Count lacking(nodes.size, &left[1].nodes);

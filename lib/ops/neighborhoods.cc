@@ -13,11 +13,11 @@ void incident_edges(Executor& ex, Item& item) {
   const Ids ids = item.in_ids("ids");
   const IdSpace space = item.id_space("ids", rows.num_rows);
   const PackedEdges<Id> out = packed_edges<Id>(ex, item);
-  const auto node_of = [=] JG_HD(int64_t i) { return space.real(ids[i]) ? ids[i] : -1; };
+  const auto node_of = [=] JG_DEVICE(int64_t i) { return space.real(ids[i]) ? ids[i] : -1; };
   const RowList list = list_rows(ex, look_up_rows(ex, rows, ids.size, node_of), ids.size);
-  once(ex, [=] JG_HD() { out(*list.pieces); });
+  once(ex, [=] JG_DEVICE() { out(*list.pieces); });
   for_each_piece<true>(
-      ex, rows, list, out.capacity.size, 4, [=] JG_HD(int64_t i, int64_t j, int64_t e) {
+      ex, rows, list, out.capacity.size, 4, [=] JG_DEVICE(int64_t i, int64_t j, int64_t e) {
         const int64_t position = list.rows[i].begin + j, neighbor = rows.neighbor(position);
         const bool real = neighbor < rows.num_neighbors;
         out.write(e, Edge{neighbor, real ? ids[i] : rows.num_rows},
@@ -47,29 +47,29 @@ void reachable_nodes(Executor& ex, Item& item) {
   fill(ex, reached, 2 * words, 0);
   Id* queue = ex.scratch<Id>(rows.num_rows);
   QueueEnds* ends = ex.scratch<QueueEnds>(1);
-  once(ex, [=] JG_HD() { *ends = {}; });
-  const auto enqueue = [=] JG_HD(int64_t node, bool alone) {
+  once(ex, [=] JG_DEVICE() { *ends = {}; });
+  const auto enqueue = [=] JG_DEVICE(int64_t node, bool alone) {
     if (claim_bit(queued, node, alone)) queue[atomic_add(&ends->tail, 1)] = static_cast<Id>(node);
   };
-  ex.for_each(ids.size, [=] JG_HD(int64_t i) {
+  ex.for_each(ids.size, [=] JG_DEVICE(int64_t i) {
     if (space.real(ids[i])) enqueue(ids[i], false);
   });
 
   for (int64_t step = 1; step <= radius; ++step) {
     const auto scope = ex.scope();
-    once(ex, [=] JG_HD() {
+    once(ex, [=] JG_DEVICE() {
       ends->head += ends->frontier;
       ends->frontier = ends->tail - ends->head;
     });
     const Count frontier(step == 1 ? ids.size : rows.num_rows, &ends->frontier);
     if (ex.tighten(frontier).bound == 0) break;
-    const auto node_of = [=] JG_HD(int64_t i) -> int64_t { return queue[ends->head + i]; };
+    const auto node_of = [=] JG_DEVICE(int64_t i) -> int64_t { return queue[ends->head + i]; };
     const RowList list = list_rows(ex, look_up_rows(ex, rows, frontier, node_of), frontier);
     const bool last = step == radius;
     const bool alone =
         fill_alone(ex, Count(rows.indices.size, list.pieces), words * sizeof(*reached));
     for_each_piece(ex, rows, list, rows.indices.size, alone ? 0 : 6,
-                   [=] JG_HD(int64_t i, int64_t j, int64_t) {
+                   [=] JG_DEVICE(int64_t i, int64_t j, int64_t) {
                      const int64_t node = rows.neighbor(list.rows[i].begin + j);
                      if (node == rows.num_neighbors) return;
                      // Whether a node is new is unpredictable, and the last step need not ask.
@@ -80,19 +80,19 @@ void reachable_nodes(Executor& ex, Item& item) {
 
   int64_t* used = ex.scratch<int64_t>(1);
   ex.scan(
-      words, [=] JG_HD(int64_t w) -> int64_t { return count_bits(reached[w]); },
-      [=] JG_HD(int64_t w, int64_t place, int64_t) {
+      words, [=] JG_DEVICE(int64_t w) -> int64_t { return count_bits(reached[w]); },
+      [=] JG_DEVICE(int64_t w, int64_t place, int64_t) {
         for_each_bit(reached[w], [&](int bit) {
           if (place < listed.size) listed[place++] = static_cast<Id>(32 * w + bit);
         });
       },
-      [=] JG_HD(int64_t total) {
+      [=] JG_DEVICE(int64_t total) {
         *count = static_cast<Id>(total);
         *used = capacity.fit(total, kNeededNodes);
       },
       4);
   for_each_unused(ex, Count(listed.size, used), listed.size,
-                  [=] JG_HD(int64_t i) { listed[i] = static_cast<Id>(rows.num_neighbors); });
+                  [=] JG_DEVICE(int64_t i) { listed[i] = static_cast<Id>(rows.num_neighbors); });
 }
 
 const Kernel edges("incident_edges", "indices", incident_edges<int32_t>, incident_edges<int64_t>);

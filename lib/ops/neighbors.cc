@@ -45,7 +45,7 @@ T* unit_vectors(Executor& ex, const Clouds<T>& clouds) {
   T* units = ex.scratch<T>(rows * dims);
   ex.for_each(
       rows,
-      [=] JG_HD(int64_t row) {
+      [=] JG_DEVICE(int64_t row) {
         const T* point = points + row * dims;
         T* unit = units + row * dims;
         T largest = 0, sum = 0;  // Scaled first, so that no square overflows or vanishes.
@@ -67,7 +67,7 @@ const Match<T>* read_limits(Executor& ex, Call& call, bool by_id, bool cosine) {
   Match<T>* limits = ex.scratch<Match<T>>(call.items());
   ex.for_each(
       call.items(),
-      [=] JG_HD(int64_t item) {
+      [=] JG_DEVICE(int64_t item) {
         limits[item] = {kInfinity<T>, INT32_MAX};
         if (!radii.first.given) return;
         T radius = radii[item][0];
@@ -119,7 +119,7 @@ void neighbors(Executor& ex, Call& call) {
   const int32_t padding = job.points.num_points;
   ex.for_each(
       job.queries.items * job.queries.num_points,
-      [=] JG_HD(int64_t row) {
+      [=] JG_DEVICE(int64_t row) {
         for (int64_t i = row * k + counts[row]; i < (row + 1) * k; ++i) {
           indices[i] = padding, distances[i] = kInfinity<T>;
         }
@@ -143,7 +143,7 @@ void neighbor_graph(Executor& ex, Call& call) {
   int32_t* receivers = call.out<int32_t>("receivers").first.data;
   ex.for_each(
       rows,
-      [=] JG_HD(int64_t row) {
+      [=] JG_DEVICE(int64_t row) {
         // Edges fill their item from the front, and the slots that a row leaves, from the back.
         const int64_t id = row % n, first = row - id;
         const int64_t before = starts[row] - starts[first], count = starts[row + 1] - starts[row];

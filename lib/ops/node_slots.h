@@ -53,22 +53,22 @@ NodeSlots<Id> index_nodes(Executor& ex, Span<Id> nodes, int64_t num_ids) {
   fill(ex, slots.bits, words, 0);
   ex.for_each(
       nodes.size,
-      [=] JG_HD(int64_t i) {
+      [=] JG_DEVICE(int64_t i) {
         if (nodes[i] < num_ids) claim_bit(slots.bits, nodes[i] & slots.low_bits, alone);
       },
       cost);
   if (slots.exact()) {
     if (!alone) fill(ex, slots.table.labels, nodes.size, slots.kNone);
     ex.scan(
-        words, [=] JG_HD(int64_t w) -> int64_t { return count_bits(slots.bits[w]); },
-        [=] JG_HD(int64_t w, int64_t before, int64_t) {
+        words, [=] JG_DEVICE(int64_t w) -> int64_t { return count_bits(slots.bits[w]); },
+        [=] JG_DEVICE(int64_t w, int64_t before, int64_t) {
           slots.bits_before[w] = static_cast<Id>(before);
         },
-        [] JG_HD(int64_t) {}, cost);
+        [] JG_DEVICE(int64_t) {}, cost);
   }
   ex.for_each(
       nodes.size,
-      [=] JG_HD(int64_t back) {
+      [=] JG_DEVICE(int64_t back) {
         const int64_t i = nodes.size - 1 - back;  // So that the first slot is written last.
         if (nodes[i] >= num_ids) return;
         alone ? void(*slots.entry(nodes[i]) = i) : void(atomic_min(slots.entry(nodes[i]), i));

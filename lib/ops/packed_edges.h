@@ -22,7 +22,7 @@ struct PackedEdges {
     edge_ids.set(place, edge_id);
   }
   // As the `finish` of a scan.
-  JG_HD void operator()(int64_t total) const { *used = capacity.fit(total, kNeededEdges); }
+  JG_INLINE void operator()(int64_t total) const { *used = capacity.fit(total, kNeededEdges); }
 };
 
 // An op on an Adjacency treats rows as receivers, and Python swaps the two where they are not.
@@ -37,7 +37,7 @@ PackedEdges<Id> packed_edges(Executor& ex, Item& item) {
 template <class Id>
 void pad_behind(Executor& ex, PackedEdges<Id> edges, Edge padding, int64_t no_edge_id) {
   for_each_unused(ex, Count(edges.capacity.size, edges.used), edges.capacity.size,
-                  [=] JG_HD(int64_t place) { edges.write(place, padding, no_edge_id); });
+                  [=] JG_DEVICE(int64_t place) { edges.write(place, padding, no_edge_id); });
 }
 
 }  // namespace jg

@@ -242,25 +242,25 @@ struct SelectivePicker {
     constexpr int kLeg = Executor::kLeg;
     const SelectivePicker picker = *this;
     const Count seeds = frontier.size;
-    const auto words = [=] JG_HD(int64_t i) -> uint64_t* {
+    const auto words = [=] JG_DEVICE(int64_t i) -> uint64_t* {
       return reinterpret_cast<uint64_t*>(picker.early + i * picker.most);
     };
     int64_t* first_legs = ex.scratch<int64_t>(seeds.bound + 1);
     int64_t* legs = ex.scratch<int64_t>(1);
     ex.scan(
         seeds,
-        [=] JG_HD(int64_t i) -> int64_t {
+        [=] JG_DEVICE(int64_t i) -> int64_t {
           return picker.races_in_legs(rows[i]) ? divide_up(rows[i].degree, kLeg) : 0;
         },
-        [=] JG_HD(int64_t i, int64_t before, int64_t own) {
+        [=] JG_DEVICE(int64_t i, int64_t before, int64_t own) {
           first_legs[i] = before;
           if (own) LowestWords{words(i), picker.most}.clear();
         },
-        [=] JG_HD(int64_t total) { *legs = first_legs[seeds.get()] = total; });
+        [=] JG_DEVICE(int64_t total) { *legs = first_legs[seeds.get()] = total; });
     const int64_t most_legs = seeds.bound * (weights.rows.indices.size / kLeg + 1);
     for_each_in_segments(
         ex, first_legs, seeds, Count(most_legs, legs),
-        [=] JG_HD(int64_t i, int64_t leg, int64_t) {
+        [=] JG_DEVICE(int64_t i, int64_t leg, int64_t) {
           picker.race(*frontier.begin + i, rows[i], leg * kLeg,
                       std::min((leg + 1) * kLeg, rows[i].degree), nullptr,
                       SharedLowestWords{words(i), picker.most});

@@ -12,7 +12,7 @@ PairRows place_rows(Executor& ex, const PairTally& all) {
   const int64_t n = tally.num_points, room = tally.max_edges;
   const int64_t* starts = running_sums(ex, tally.counts, tally.items * n);
   int64_t* kept = ex.scratch<int64_t>(tally.items);
-  ex.for_each(tally.items, [=] JG_HD(int64_t item) {
+  ex.for_each(tally.items, [=] JG_DEVICE(int64_t item) {
     const int64_t needed = starts[(item + 1) * n] - starts[item * n];
     if (needed <= PairTally::kMostPairs) {
       kept[item] = Capacity{room, tally.too_small.of(item)}.fit(needed, kNeededEdges);
@@ -22,7 +22,7 @@ PairRows place_rows(Executor& ex, const PairTally& all) {
     }
   });
   const PairRows rows{starts, kept, n, room};
-  ex.for_each_range(tally.items * room, [=] JG_HD(int64_t edge, int64_t end) {
+  ex.for_each_range(tally.items * room, [=] JG_DEVICE(int64_t edge, int64_t end) {
     while (edge < end) {
       const int64_t item = edge / room, first = item * room, *own = starts + item * n;
       int64_t id = first_where(0, n, [&](int64_t i) { return own[i + 1] - own[0] > edge - first; });
@@ -76,7 +76,7 @@ void wrap_into_cells(Executor& ex, Call& call, PairJob<T>& whole) {
   const Batched<const bool> periodic = call.in<bool>("pbc");
   ex.for_each(
       clouds,
-      [=] JG_HD(int64_t c) {
+      [=] JG_DEVICE(int64_t c) {
         const Cloud<T> cloud = job.given[c];
         problems[c] = job.lattice(cloud).prepare(
             cells[cloud.item].data + cloud.segment * dims * dims,
@@ -86,7 +86,7 @@ void wrap_into_cells(Executor& ex, Call& call, PairJob<T>& whole) {
       400);
   for_each_point(
       ex, job.given,
-      [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
+      [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t row) {
         T* to = wrapped + row * dims;
         for (int x = 0; x < dims; ++x) to[x] = std::numeric_limits<T>::quiet_NaN();
         if (!cloud.holds(id)) return;
@@ -118,7 +118,7 @@ void radius_graph(Executor& ex, Call& call) {
   int64_t* totals = ex.scratch<int64_t>(items);
   ex.for_each(
       items,
-      [=] JG_HD(int64_t item) {
+      [=] JG_DEVICE(int64_t item) {
         T radius = given_radii[item][0];
         if (!(radius >= 0)) bad_radius.of(item).report_real(radius), radius = 0;
         radii[item] = radius, limits[item] = squared_limit(radius), totals[item] = 0;

@@ -11,7 +11,7 @@ void require(Executor& ex, Item& item) {
   const Span<const bool> holds = item.in<bool>("holds");
   const Span<bool> held = item.out<bool>("holds");
   const Ids values = item.in_ids("values");
-  ex.for_each(holds.size, [=] JG_HD(int64_t i) {
+  ex.for_each(holds.size, [=] JG_DEVICE(int64_t i) {
     held[i] = holds[i];
     if (!holds[i]) fault.report(values[i]);
   });

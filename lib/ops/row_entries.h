@@ -10,11 +10,11 @@ namespace jg {
 template <class Id>
 Count count_entries(Executor& ex, const Rows<Id>& rows) {
   int64_t* used = ex.scratch<int64_t>(1);
-  once(ex, [=] JG_HD() {
+  once(ex, [=] JG_DEVICE() {
     if (rows.indptr[0] != 0) rows.bad_indptr.report_damage(rows.indptr[0]);
     *used = rows.indptr[0] != 0 ? 0 : rows.indptr[rows.num_rows];
   });
-  ex.for_each(rows.num_rows, [=] JG_HD(int64_t r) {
+  ex.for_each(rows.num_rows, [=] JG_DEVICE(int64_t r) {
     const Row row = rows.row(r);
     if (row.begin != rows.indptr[r] || row.end() != rows.indptr[r + 1]) atomic_store(used, 0);
   });
@@ -25,7 +25,7 @@ Count count_entries(Executor& ex, const Rows<Id>& rows) {
 template <class Id, class F>
 void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
   for_each_in_segments(ex, rows.indptr, rows.num_rows, count_entries(ex, rows),
-                       [=] JG_HD(int64_t row, int64_t, int64_t position) { f(row, position); });
+                       [=] JG_DEVICE(int64_t row, int64_t, int64_t position) { f(row, position); });
 }
 
 }  // namespace jg

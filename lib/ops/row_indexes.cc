@@ -25,7 +25,7 @@ void index_by_time(Executor& ex, Item& item) {
   const KeyedEntries::Entry padding{node_slots, edge_slots, never};
   ex.for_each_range(
       entries.bound,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         const int64_t used = std::clamp(entries.get(), begin, end);
         for (int64_t p = begin; p < used; ++p) {
           if (p % weight_batch() == 0) prefetch_by_edge(rows, given.words, p, used - p);
@@ -38,7 +38,7 @@ void index_by_time(Executor& ex, Item& item) {
       },
       8);
   int64_t* sound_rows = ex.scratch<int64_t>(1);
-  once(ex, [=] JG_HD() { *sound_rows = entries.get() ? rows.num_rows : 0; });
+  once(ex, [=] JG_DEVICE() { *sound_rows = entries.get() ? rows.num_rows : 0; });
   const Ids indptr = rows.indptr;
   const PackedRows packed{indptr, nullptr, Count(indptr.size - 1, sound_rows)};
   sort_rows(ex, packed, entries.bound, entries.bound, out);
@@ -56,7 +56,7 @@ void index_by_weight(Executor& ex, Item& item) {
   const Count entries = count_entries(ex, rows);
   ex.for_each_range(
       n,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         const int64_t used = std::clamp(entries.get(), begin, end);
         for_each_batch(begin, used, weights, [&](int64_t first, int size, const double* own) {
           for (int j = 0; j < size; ++j) {
@@ -69,7 +69,7 @@ void index_by_weight(Executor& ex, Item& item) {
       8);
   ex.for_each(
       rows.num_rows,
-      [=] JG_HD(int64_t r) {
+      [=] JG_DEVICE(int64_t r) {
         if (!entries.get()) return;
         const Row row = rows.row(r);
         const auto weight = [&](int64_t p) {

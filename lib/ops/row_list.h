@@ -12,7 +12,7 @@ const Row* look_up_rows(Executor& ex, const Rows<Id>& rows, Count size, NodeOf n
   Row* found = ex.scratch<Row>(size.bound);
   ex.for_each_range(
       size,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         rows.look_up(end - begin, [&](int64_t i) { return node_of(begin + i); }, found + begin);
       },
       4);
@@ -31,9 +31,10 @@ inline RowList list_rows(Executor& ex, const Row* rows, Count size, int piece_bi
   int64_t* starts = ex.scratch<int64_t>(size.bound + 1);
   int64_t* pieces = ex.scratch<int64_t>(1);
   ex.scan(
-      size, [=] JG_HD(int64_t i) { return (rows[i].degree + (1 << piece_bits) - 1) >> piece_bits; },
-      [=] JG_HD(int64_t i, int64_t before, int64_t) { starts[i] = before; },
-      [=] JG_HD(int64_t total) { *pieces = starts[size.get()] = total; });
+      size,
+      [=] JG_DEVICE(int64_t i) { return (rows[i].degree + (1 << piece_bits) - 1) >> piece_bits; },
+      [=] JG_DEVICE(int64_t i, int64_t before, int64_t) { starts[i] = before; },
+      [=] JG_DEVICE(int64_t total) { *pieces = starts[size.get()] = total; });
   return {rows, size, starts, pieces};
 }
 
@@ -45,7 +46,7 @@ void for_each_piece(Executor& ex, const Rows<Id>& rows, RowList list, int64_t mo
   constexpr int kAhead = 12;
   for_each_in_segments(
       ex, list.starts, list.size, Count(most, list.pieces),
-      [=] JG_HD(int64_t i, int64_t j, int64_t piece) {
+      [=] JG_DEVICE(int64_t i, int64_t j, int64_t piece) {
         if (j == 0 && i + kAhead < list.size.get()) {
           const Row next = list.rows[i + kAhead];
           for (const int64_t position : {next.begin, next.end()}) {

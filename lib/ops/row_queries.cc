@@ -26,10 +26,10 @@ void find_edges(Executor& ex, Item& item) {
   const Span<bool> found = item.out<bool>("found");
   const bool sorted = item.call.flag("sorted");
   const Row* own_rows =
-      look_up_rows(ex, rows, owners.size, [=] JG_HD(int64_t i) { return owners[i]; });
+      look_up_rows(ex, rows, owners.size, [=] JG_DEVICE(int64_t i) { return owners[i]; });
   ex.for_each_range(
       owners.size,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         constexpr int kAhead = 12;
         for (int64_t i = begin; i < end; ++i) {
           if (i + kAhead < end) {
@@ -66,7 +66,7 @@ void row_degrees(Executor& ex, Item& item) {
   const IdSpace space = item.id_space("ids", rows.num_rows);
   ex.for_each(
       degrees.size,
-      [=] JG_HD(int64_t i) {
+      [=] JG_DEVICE(int64_t i) {
         const int64_t node = ids.given ? ids[i] : i;
         degrees.set(i, space.real(node) ? rows.row(node).degree : 0);
       },

@@ -59,8 +59,8 @@ void reorder(Executor& ex, Count size, int bits, Key key, int64_t** order, int64
   const int64_t* from = *order;
   int64_t* to = *spare;
   const Sorted sorted =
-      ex.sort(size, bits, [=] JG_HD(int64_t i) -> uint64_t { return key(from[i]); });
-  ex.for_each(size, [=] JG_HD(int64_t i) { to[i] = from[sorted.index(i)]; }, 4);
+      ex.sort(size, bits, [=] JG_DEVICE(int64_t i) -> uint64_t { return key(from[i]); });
+  ex.for_each(size, [=] JG_DEVICE(int64_t i) { to[i] = from[sorted.index(i)]; }, 4);
   std::swap(*order, *spare);
 }
 
@@ -71,26 +71,26 @@ void sort_long_rows(Executor& ex, PackedRows rows, int64_t bound, const KeyedEnt
   int64_t* total = ex.scratch<int64_t>(1);
   ex.scan(
       rows.size,
-      [=] JG_HD(int64_t r) -> int64_t {
+      [=] JG_DEVICE(int64_t r) -> int64_t {
         return rows[r].degree > kLongestSortedAlone ? rows[r].degree : 0;
       },
-      [=] JG_HD(int64_t r, int64_t before, int64_t) { starts[r] = before; },
-      [=] JG_HD(int64_t sum) { *total = starts[rows.size.get()] = sum; });
+      [=] JG_DEVICE(int64_t r, int64_t before, int64_t) { starts[r] = before; },
+      [=] JG_DEVICE(int64_t sum) { *total = starts[rows.size.get()] = sum; });
   const Count size = ex.tighten(Count(bound, total));
   int64_t* places = ex.scratch<int64_t>(size.bound);
   int64_t *order = ex.scratch<int64_t>(size.bound), *spare = ex.scratch<int64_t>(size.bound);
   int64_t* unsorted = order;
   uint32_t* row_of = ex.scratch<uint32_t>(size.bound);
-  for_each_in_segments(ex, starts, rows.size, size, [=] JG_HD(int64_t r, int64_t j, int64_t i) {
+  for_each_in_segments(ex, starts, rows.size, size, [=] JG_DEVICE(int64_t r, int64_t j, int64_t i) {
     places[i] = rows[r].begin + j;
     row_of[i] = static_cast<uint32_t>(r);
     unsorted[i] = i;
   });
-  const auto by_id = [=] JG_HD(int64_t i) -> uint64_t { return entries.edge_ids[places[i]]; };
-  const auto by_low_half = [=] JG_HD(int64_t i) -> uint64_t {
+  const auto by_id = [=] JG_DEVICE(int64_t i) -> uint64_t { return entries.edge_ids[places[i]]; };
+  const auto by_low_half = [=] JG_DEVICE(int64_t i) -> uint64_t {
     return rank(entries.keys, entries.keys.words[places[i]]) & low_bits(32);
   };
-  const auto by_row_and_high_half = [=] JG_HD(int64_t i) -> uint64_t {
+  const auto by_row_and_high_half = [=] JG_DEVICE(int64_t i) -> uint64_t {
     return uint64_t{row_of[i]} << 32 | rank(entries.keys, entries.keys.words[places[i]]) >> 32;
   };
   reorder(ex, size, bits_for(entries.num_edge_ids + 1), by_id, &order, &spare);
@@ -98,8 +98,8 @@ void sort_long_rows(Executor& ex, PackedRows rows, int64_t bound, const KeyedEnt
   reorder(ex, size, bits_for(rows.size.bound) + 32, by_row_and_high_half, &order, &spare);
   auto* moved = ex.scratch<Entry>(size.bound);
   const int64_t* source = order;
-  ex.for_each(size, [=] JG_HD(int64_t i) { moved[i] = entries.read(places[source[i]]); }, 4);
-  ex.for_each(size, [=] JG_HD(int64_t i) { entries.write(places[i], moved[i]); }, 2);
+  ex.for_each(size, [=] JG_DEVICE(int64_t i) { moved[i] = entries.read(places[source[i]]); }, 4);
+  ex.for_each(size, [=] JG_DEVICE(int64_t i) { entries.write(places[i], moved[i]); }, 2);
 }
 
 }  // namespace
@@ -108,7 +108,7 @@ void sort_rows(Executor& ex, PackedRows rows, int64_t bound, int64_t longest,
                const KeyedEntries& entries) {
   ex.for_each(
       rows.size,
-      [=] JG_HD(int64_t r) {
+      [=] JG_DEVICE(int64_t r) {
         if (rows[r].degree <= kLongestSortedAlone) sort_alone(entries, rows[r]);
       },
       10 + 15 * (bound / (rows.size.bound + 1)));

@@ -39,7 +39,7 @@ IdSet read_excluded(Executor& ex, Item& item, int64_t r, int64_t edge_slots) {
   fill(ex, set.slots, int64_t{1} << bits, IdSet::kEmpty);
   ex.for_each(
       ids.size,
-      [=] JG_HD(int64_t i) {
+      [=] JG_DEVICE(int64_t i) {
         if (space.real(ids[i])) set.insert(ids[i]);
       },
       8);
@@ -69,7 +69,7 @@ void check_times(Executor& ex, Item& item, Numbers times, const SampledNodes<Id>
   if (!times.given() || times.integral || item.call.integer("hop")) return;
   const Fault bad = item.fault({"times holds {real}; give each seed a time", ""});
   const Id* owners = nodes.owners.data;
-  ex.for_each(nodes.num_seeds, [=] JG_HD(int64_t i) {
+  ex.for_each(nodes.num_seeds, [=] JG_DEVICE(int64_t i) {
     if (!in_range(owners[i], times.words.size)) return;
     if (times[owners[i]] != times[owners[i]]) bad.report_real(times[owners[i]]);
   });
@@ -132,7 +132,7 @@ void finish_edges(Executor& ex, const Relation<Id>& relation, bool tight, Ids in
             relation.picker.weights.rows.num_edge_ids, indptr, relation.hop.starts,
             &relation.seeds->origin->seeds);
   if (!left || !indptr.given) return;
-  const auto seed = [=] JG_HD(int64_t e) -> int64_t { return edges.seeds[e]; };
+  const auto seed = [=] JG_DEVICE(int64_t e) -> int64_t { return edges.seeds[e]; };
   find_row_offsets(ex, Count(edges.capacity.size, written), seed,
                    Count(indptr.size, &left->stale_offsets), indptr);
 }

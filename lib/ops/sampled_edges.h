@@ -30,25 +30,25 @@ const Survivors* drop_unlisted(Executor& ex, const SampledEdges<Id>& edges, cons
   const int64_t room = edges.capacity.size;
   Survivors* left = ex.scratch<Survivors>(1);
   int64_t* suspect = &left->suspects;
-  once(ex, [=] JG_HD() { *suspect = *needed_nodes > max_nodes ? *written : 0; });
+  once(ex, [=] JG_DEVICE() { *suspect = *needed_nodes > max_nodes ? *written : 0; });
   const auto scope = ex.scope();
   const Count size = ex.tighten(Count(room, suspect));
   Id* ends = ex.scratch<Id>(2 * size.bound);
   int64_t* ids = ex.scratch<int64_t>(size.bound);
-  ex.for_each(size, [=] JG_HD(int64_t e) {
+  ex.for_each(size, [=] JG_DEVICE(int64_t e) {
     ends[2 * e] = edges.neighbors[e];
     ends[2 * e + 1] = edges.seeds[e];
     ids[e] = edges.edge_ids[e];
   });
   ex.scan(
-      size, [=] JG_HD(int64_t e) -> int64_t { return ends[2 * e] < max_nodes; },
-      [=] JG_HD(int64_t e, int64_t place, int64_t kept) {
+      size, [=] JG_DEVICE(int64_t e) -> int64_t { return ends[2 * e] < max_nodes; },
+      [=] JG_DEVICE(int64_t e, int64_t place, int64_t kept) {
         if (!kept) return;
         edges.neighbors[place] = ends[2 * e];
         edges.seeds[place] = ends[2 * e + 1];
         edges.edge_ids.set(place, ids[e]);
       },
-      [=] JG_HD(int64_t kept) {
+      [=] JG_DEVICE(int64_t kept) {
         left->edges = *suspect ? kept : *written;
         left->stale_offsets = *suspect ? INT64_MAX : 0;
       });
@@ -61,7 +61,7 @@ void pad_edges(Executor& ex, const SampledEdges<Id>& edges, const int64_t* used,
                int64_t neighbor_slots, int64_t seed_slots, int64_t edge_slots, Ids indptr,
                const int64_t* starts, const int64_t* seeds) {
   const int64_t room = edges.capacity.size;
-  ex.for_each_range(std::max(room, indptr.size), [=] JG_HD(int64_t begin, int64_t end) {
+  ex.for_each_range(std::max(room, indptr.size), [=] JG_DEVICE(int64_t begin, int64_t end) {
     const int64_t rows = *seeds;
     for (int64_t i = begin; i < std::min(end, indptr.size); ++i) {
       indptr.set(i, starts[std::min(i, rows)]);

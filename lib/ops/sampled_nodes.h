@@ -39,7 +39,7 @@ struct SampledNodes {
     const Span<Id> ids = this->ids, owners = this->owners;
     const int64_t nobody = num_owners;
     Origin* start = ex.scratch<Origin>(1);
-    ex.for_each(seeds.size + 1, [=] JG_HD(int64_t i) {
+    ex.for_each(seeds.size + 1, [=] JG_DEVICE(int64_t i) {
       if (i < seeds.size) {
         mask[i] = space.real(seeds[i]);
         ids[i] = static_cast<Id>(mask[i] ? seeds[i] : space.size);
@@ -66,7 +66,7 @@ struct SampledNodes {
     int64_t* listed = pairs = ex.scratch<int64_t>(ids.size);
     const Span<Id> ids = this->ids, owners = this->owners;
     const int64_t padding = num_ids;
-    ex.for_each(frontier.size, [=] JG_HD(int64_t i) {
+    ex.for_each(frontier.size, [=] JG_DEVICE(int64_t i) {
       listed[i] = ids[i] == padding ? -1 : static_cast<int64_t>(key.pack(owners[i], ids[i]));
     });
     by_pair->pin(listed, frontier.size);
@@ -87,7 +87,7 @@ struct SampledNodes {
     const Span<Id> ids = this->ids, owners = this->owners;
     const int64_t padding = num_ids;
     int64_t* labels = ex.scratch<int64_t>(added.size.bound);
-    ex.for_each(added.size, [=] JG_HD(int64_t i) {
+    ex.for_each(added.size, [=] JG_DEVICE(int64_t i) {
       const int64_t e = *added.begin + i, neighbor = edges.neighbors[e];
       const int64_t pair = key.pack(seed_owners[edges.seeds[e]], neighbor);
       labels[i] = neighbor == padding ? -1 : pair;
@@ -95,7 +95,7 @@ struct SampledNodes {
     const int64_t *before = known, *listed = pairs, room = ids.size;
     const int64_t* after = by_pair->extend(labels, {&origin->zero, added.size},
                                            Span<int64_t>{pairs, room, true}, before);
-    ex.for_each(added.size, [=] JG_HD(int64_t i) {
+    ex.for_each(added.size, [=] JG_DEVICE(int64_t i) {
       edges.neighbors[*added.begin + i] = static_cast<Id>(labels[i]);
       const int64_t slot = *before + i;
       if (slot >= std::min(*after, ids.size)) return;
@@ -109,7 +109,7 @@ struct SampledNodes {
   void next_hop(Executor& ex) {
     int64_t* found = ex.scratch<int64_t>(1);
     const int64_t *begin = hop_begin, *end = known, room = ids.size;
-    once(ex, [=] JG_HD() { *found = std::max<int64_t>(std::min(*end, room) - *begin, 0); });
+    once(ex, [=] JG_DEVICE() { *found = std::max<int64_t>(std::min(*end, room) - *begin, 0); });
     frontier = {begin, Count(std::min(hop_bound, room), found)};
     hop_begin = end;
     hop_bound = 0;
@@ -119,7 +119,7 @@ struct SampledNodes {
     const Span<Id> ids = this->ids, owners = this->owners;
     const int64_t* used = known;
     const Id padding = static_cast<Id>(num_ids), nobody = static_cast<Id>(num_owners);
-    ex.for_each_range(ids.size + 1, [=] JG_HD(int64_t begin, int64_t end) {
+    ex.for_each_range(ids.size + 1, [=] JG_DEVICE(int64_t begin, int64_t end) {
       if (end > ids.size) room.fit(*used, needed), --end;
       for (int64_t v = std::max(begin, *used); v < end; ++v) ids[v] = padding;
       for (int64_t v = std::max(begin, *used); owners.given && v < end; ++v) owners[v] = nobody;

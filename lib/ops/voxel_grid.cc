@@ -15,14 +15,14 @@ void join_clouds(Executor& ex, const VoxelJob<T>& job, int64_t room, int32_t* me
   const int64_t n = clouds.num_points, items = clouds.items, segments = clouds.segments;
   int32_t *labels = job.labels, *own_members = job.members;
   const int64_t* before = running_sums(ex, job.counts, clouds.size());
-  for_each_point(ex, clouds, [=] JG_HD(const Cloud<T>& cloud, int32_t id, int64_t row) {
+  for_each_point(ex, clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t row) {
     const int64_t* own = before + cloud.item * segments;
     const auto first = static_cast<uint32_t>(own[cloud.segment] - own[0]);
     const uint32_t label =
         (id < cloud.end) & (labels[row] < cloud.padding) ? first + labels[row] : ~0u;
     labels[row] = static_cast<int32_t>(std::min(label, static_cast<uint32_t>(room)));
   });
-  ex.for_each_range(items * room, [=] JG_HD(int64_t at, int64_t end) {
+  ex.for_each_range(items * room, [=] JG_DEVICE(int64_t at, int64_t end) {
     while (at < end) {
       const int64_t item = at / room, *own = before + item * segments, first = item * room - own[0];
       const int64_t s =
@@ -38,7 +38,7 @@ void join_clouds(Executor& ex, const VoxelJob<T>& job, int64_t room, int32_t* me
       }
     }
   });
-  ex.for_each(items, [=] JG_HD(int64_t item) {
+  ex.for_each(items, [=] JG_DEVICE(int64_t item) {
     counts[item] = static_cast<int32_t>(before[(item + 1) * segments] - before[item * segments]);
   });
 }
@@ -56,7 +56,7 @@ void voxel_grid(Executor& ex, Call& call) {
 
   const Batched<const T> given_sides = call.in<T>("size");
   T* sides = ex.scratch<T>(items * dims);
-  ex.for_each(items * dims, [=] JG_HD(int64_t i) {
+  ex.for_each(items * dims, [=] JG_DEVICE(int64_t i) {
     const T side = given_sides[i / dims][i % dims];
     if (!(side > 0)) bad_size.of(i / dims).report_real(side);
     sides[i] = side > 0 ? side : std::numeric_limits<T>::quiet_NaN();
@@ -68,7 +68,7 @@ void voxel_grid(Executor& ex, Call& call) {
     job.members = ex.scratch<int32_t>(items * n), job.counts = ex.scratch<int32_t>(clouds.size());
   number_voxels(ex, job);
   if (!final) join_clouds(ex, job, room, members, counts);
-  ex.for_each(items, [=] JG_HD(int64_t item) {
+  ex.for_each(items, [=] JG_DEVICE(int64_t item) {
     Capacity{room, too_small.of(item)}.fit(counts[item], kNeededNodes);
   });
 }

@@ -41,7 +41,7 @@ const Rules* read_rules(Executor& ex, Item& item, int64_t items) {
   const Parameter restart{item.in_ids("restart"),
                           item.fault({"restart is {real}; it must be in [0, 1]", ""})};
   Rules* rules = ex.scratch<Rules>(1);
-  ex.for_each(items, [=] JG_HD(int64_t i) {
+  ex.for_each(items, [=] JG_DEVICE(int64_t i) {
     // The limits keep a bias times a weight from vanishing.
     const auto read = [=](Parameter x) {
       return std::clamp(x.within(i, 0x1p-1074, 0x1.fffffffffffffp1023, 1), 1e-100, 1e100);
@@ -230,7 +230,7 @@ void walk_items(Executor& ex, Call& call, int64_t first, int64_t items) {
   // The cost is understated, so that each range has enough walks to overlap.
   ex.for_each_range(
       items * walks.starts.first.size,
-      [=] JG_HD(int64_t begin, int64_t end) { walks.run(*rules, begin, end); },
+      [=] JG_DEVICE(int64_t begin, int64_t end) { walks.run(*rules, begin, end); },
       std::min<int64_t>(4 + 4 * walks.length, 200 + walks.length / 4));
 }
 
@@ -243,7 +243,7 @@ void look_up_items(Executor& ex, Call& call, int64_t first, int64_t items) {
   const int64_t steps = positions.first.size;
   ex.for_each_range(
       items * steps,
-      [=] JG_HD(int64_t begin, int64_t end) {
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
         for (int64_t at = begin; at < end;) {
           const int64_t own_item = at / steps, base = own_item * steps;
           const Ids own = positions[first + own_item];

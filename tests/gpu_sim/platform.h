@@ -17,7 +17,6 @@
 #include "core/portable.h"
 #include "ops/arena.h"
 
-#define JG_DEVICE
 #define JG_DEVICE_INLINE inline
 
 namespace jg::gpu {

@@ -9,7 +9,6 @@
 #include "core/portable.h"
 #include "ops/arena.h"
 
-#define JG_DEVICE __device__
 #define JG_DEVICE_INLINE __device__ __forceinline__
 
 namespace jg::gpu {
