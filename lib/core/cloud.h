@@ -42,6 +42,7 @@ struct Cloud {
   int64_t item, segment;
 
   JG_INLINE int32_t size() const { return end - begin; }
+  JG_INLINE int64_t place() const { return item * padding + begin; }  // Among all the items.
   JG_INLINE const T* point(int64_t id) const { return points + id * dims; }
   JG_INLINE bool present(int64_t id) const {
     bool finite = true;

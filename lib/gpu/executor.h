@@ -27,7 +27,7 @@ class Executor {
 
   template <class F>
   void for_each(Count count, const F& f, int64_t = 1) {
-    const int64_t blocks = blocks_for(count.bound, kThreads);
+    const int64_t blocks = std::min<int64_t>(divide_up(count.bound, kThreads), gpu::kMostBlocks);
     const int64_t warps = divide_up(std::clamp<int64_t>(count.bound, 1, int{kThreads}), gpu::kWarp);
     gpu::launch<kThreads>(queue, blocks, static_cast<int>(warps) * gpu::kWarp, [=] JG_DEVICE() {
       const int64_t n = count.get(), first = gpu::block_index() * kThreads + gpu::thread_index();
@@ -55,8 +55,8 @@ class Executor {
     const auto scope = this->scope();
     launch<kScanThreads>(
         queue, tiles, kScanThreads,
-        Scan<Weight, Emit, Finish>{count, static_cast<int>(each), scratch<Post>(tiles),
-                                   Post::new_seal(), weight, emit, finish});
+        Scan<Weight, Emit, Finish>{count, static_cast<int>(each), scratch<Post<int64_t>>(tiles),
+                                   new_seal(), weight, emit, finish});
   }
 
   template <class Keep, class Emit, class Finish>
@@ -137,10 +137,6 @@ class Executor {
   const gpu::Stream stream;  // Only for a kernel that takes the whole batch. A task uses the queue.
   const gpu::Queue queue;
   Arena& arena;
-
-  static int64_t blocks_for(int64_t items, int64_t items_a_block) {
-    return std::min<int64_t>(divide_up(items, items_a_block), gpu::kMostBlocks);
-  }
 };
 
 }  // namespace jg

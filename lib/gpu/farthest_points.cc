@@ -1,11 +1,9 @@
-// Farthest point sampling on the GPU, with a block for each cloud and one barrier for each pick. A
-// small cloud of up to three axes lives in registers, and a large one goes in rounds. What the
-// rounds leave is cut into leaves, and a pick visits only those that it can change.
+// Farthest point sampling on the GPU. A small cloud of up to three axes lives in the registers of
+// one block, with one barrier for each pick. Any other gets a team of blocks.
 
 #include "ops/farthest_points.h"
 
-#include "gpu/farthest_rounds.h"
-#include "gpu/farthest_slices.h"
+#include "gpu/farthest_waves.h"
 #include "ops/loops.h"
 
 namespace jg {
@@ -13,54 +11,67 @@ namespace {
 
 using namespace gpu;
 
-// Runs this block's cloud from `best`, its pick number `count`. `update(pick)` returns the best
-// that the thread knows of afterwards.
-template <class T, class Update>
-JG_DEVICE_INLINE void pick_all(const FarthestPointJob<T>& job, Candidate<T> best, int32_t count,
-                               Update update) {
-  int32_t* picks = job.indices + block_index() * job.samples;
-  while (count < job.samples && best.distance >= 0) {
-    if (thread_index() == 0) picks[count] = best.id;
-    best = block_best(update(best.id), count++);
-  }
-  for (int32_t i = count + thread_index(); i < job.samples; i += block_size()) {
-    picks[i] = job.clouds.num_points;
-  }
-  if (thread_index() == 0) job.counts[block_index()] = count;
-}
+constexpr int kMostPickingThreads = 512;  // Leaves each thread 128 registers.
 
 template <class T>
 constexpr int kMostEach = 64 / sizeof(T);
 
+// The start of cloud c has a distance of zero, unless there is none.
 template <class T>
-struct IsLarge {
-  JG_INLINE static bool test(int64_t size) { return size > kMostEach<T> * kMostPickingThreads; }
-  JG_INLINE bool operator()(const Cloud<T>& cloud) const { return test(cloud.size()); }
-};
+JG_DEVICE_INLINE Candidate<T> find_start(Team& team, const FarthestPointJob<T>& job,
+                                         const Cloud<T>& cloud, int64_t c) {
+  const StartRule rule = job.starts[c];
+  Candidate<double> start = Candidate<double>::none();
+  for (int64_t id = int64_t{cloud.begin} + team.thread(); id < cloud.end; id += team.threads()) {
+    const auto own = static_cast<int32_t>(id);
+    if (cloud.present(id)) start.consider({static_cast<double>(rule.score(own, cloud.begin)), own});
+  }
+  start = team.best(start);
+  return start.distance < 0 ? Candidate<T>::none() : Candidate<T>{0, start.id};
+}
+
+template <class T>
+JG_DEVICE_INLINE void pad_picks(const Team& team, const FarthestPointJob<T>& job, int64_t c,
+                                int32_t count) {
+  for (int64_t i = int64_t{count} + team.thread(); i < job.samples; i += team.threads()) {
+    job.indices[c * job.samples + i] = job.clouds.num_points;
+  }
+  if (team.thread() == 0) job.counts[c] = count;
+}
+
+// Makes one pick after another. `update(pick)` returns the best that the thread knows of
+// afterwards.
+template <class T, class Update>
+JG_DEVICE_INLINE void pick_one_by_one(Team& team, const FarthestPointJob<T>& job, int64_t c,
+                                      Candidate<T> best, Update update) {
+  int32_t *picks = job.indices + c * job.samples, count = 0;
+  for (; count < job.samples && best.distance >= 0; ++count) {
+    if (team.thread() == 0) picks[count] = best.id;
+    best = team.best<false>(update(best.id));
+  }
+  pad_picks(team, job, c, count);
+}
 
 template <class T, int kEach>
 struct InRegisters {
   FarthestPointJob<T> job;
+  int32_t most_points;
 
   JG_DEVICE void operator()() const {
     const Cloud<T> cloud = job.clouds[block_index()];
-    if (IsLarge<T>()(cloud)) return;
-    const StartRule rule = job.starts[block_index()];
+    if (cloud.size() > most_points) return;
+    Team team = Team::of_one_block();
+    const Candidate<T> start = find_start(team, job, cloud, block_index());
     const int32_t first = cloud.begin + thread_index() * kEach;
     Point3<T> points[kEach];
     T nearest[kEach];
-    Candidate<double> start = Candidate<double>::none();
-    for (int32_t id = cloud.begin + thread_index(); id < cloud.end; id += block_size()) {
-      if (cloud.present(id)) start.consider({static_cast<double>(rule.score(id, cloud.begin)), id});
-    }
-    start = block_best(start, 1);
 #pragma unroll
     for (int j = 0; j < kEach; ++j) {
       const bool present = cloud.holds(first + j);
       points[j] = present ? Point3<T>::read(cloud.point(first + j), cloud.dims) : Point3<T>{};
       nearest[j] = present ? kInfinity<T> : -1;
     }
-    pick_all<T>(job, {static_cast<T>(start.distance), start.id}, 0, [&](int32_t pick) {
+    pick_one_by_one(team, job, block_index(), start, [&](int32_t pick) {
       const auto point = Point3<T>::read(cloud.point(pick), cloud.dims);
       Candidate<T> bests[kEach];
 #pragma unroll
@@ -82,105 +93,79 @@ struct InRegisters {
 };
 
 template <int kEach, class T>
-void pick_in_registers(Executor& ex, const FarthestPointJob<T>& job) {
-  const int64_t warps = std::clamp<int64_t>(divide_up(job.clouds.num_points, kEach * kWarp), 1,
-                                            kMostPickingThreads / kWarp);
+void pick_in_registers(Executor& ex, const FarthestPointJob<T>& job, int32_t most_points) {
+  const int64_t warps =
+      std::clamp<int64_t>(divide_up(std::min(job.clouds.num_points, most_points), kEach * kWarp), 1,
+                          kMostPickingThreads / kWarp);
   launch<kMostPickingThreads>(ex.stream, job.clouds.size(), static_cast<int>(warps) * kWarp,
-                              InRegisters<T, kEach>{job});
+                              InRegisters<T, kEach>{job, most_points});
 }
 
-// A warp owns every 16th leaf, so that the leaves around a pick spread over all the warps, and no
-// leaf's state crosses between them. Each lane watches some of its warp's leaves.
 template <class T>
-struct InLeaves {
-  static constexpr int kMostLeaves = 4 * kMostPickingThreads, kWarps = kMostPickingThreads / kWarp;
-  LargeClouds<T> large;
-  T* boxes;  // For each cloud, [dims][low, high][leaves].
-  Candidate<T>* leaf_bests;
+struct InWaves {
+  FarthestPointJob<T> job;
+  WaveMemory<T> memory;
+  int32_t most_skipped;
+  int most_leaves;
+  T fraction;
 
-  JG_DEVICE void operator()() const {
-    const FarthestPointJob<T>& job = large.job;
-    const Cloud<T> cloud = job.clouds[block_index()];
-    if (!IsLarge<T>()(cloud)) return;
-    const int32_t made = large.progress[block_index()].count;
-    const bool wanted = large.progress[block_index()].wanted;
-    const int dims = cloud.dims, lane = lane_index(), warp = warp_index();
-    const int64_t place = large.first_place(cloud),
-                  slot = large.first_leaf(cloud, block_index(), kWarp);
-    const int32_t size = wanted ? cloud.size() : 0;
-    const int32_t leaf_size = static_cast<int32_t>(divide_up(size, kMostLeaves * kWarp)) * kWarp;
-    const int32_t leaves = size ? static_cast<int32_t>(divide_up(size, leaf_size)) : 0;
-    // This warp's leaves are warp, warp + kWarps, ..., and their state lies together.
-    const int32_t owned = leaves / kWarps + (warp < leaves % kWarps);
-    const int32_t before = leaves / kWarps * warp + std::min(warp, leaves % kWarps);
-    const int32_t* ids = large.order + place;
-    const T* values = large.coordinates + place * dims;
-    T* distances = large.nearest + place;
-    T* corners = boxes + slot * 2 * dims + before;
-    Candidate<T>* bests = leaf_bests + slot + before;
-    const auto for_points = [&](int32_t own, auto f) {
-      const int64_t begin = int64_t{own * kWarps + warp} * leaf_size;
-      const auto end = static_cast<int32_t>(std::min<int64_t>(begin + leaf_size, size));
-      for (auto p = static_cast<int32_t>(begin) + lane; p < end; p += kWarp) f(p);
-    };
-
-    for (int32_t own = 0; own < owned; ++own) {
-      for (int axis = 0; axis < dims; ++axis) {
-        T low = kInfinity<T>, high = -kInfinity<T>;
-        for_points(own, [&](int32_t p) {
-          if (ids[p] == cloud.padding) return;
-          const T value = values[int64_t{axis} * size + p];
-          low = std::min(low, value), high = std::max(high, value);
-        });
-        low = warp_least(low), high = -warp_least(-high);
-        if (lane == own % kWarp) {
-          corners[int64_t{2} * axis * leaves + own] = low;
-          corners[(int64_t{2} * axis + 1) * leaves + own] = high;
-        }
-      }
+  JG_DEVICE_INLINE void operator()(Team& team, int64_t c) const {
+    const Cloud<T> cloud = job.clouds[c];
+    if (cloud.size() <= most_skipped) return;
+    const Candidate<T> start = find_start(team, job, cloud, c);
+    int32_t *picks = job.indices + c * job.samples, count = start.distance == 0;
+    if (count && team.thread() == 0) picks[0] = start.id;
+    if (count && job.samples > 1) {
+      count += Waves<T>(memory.of(cloud, c), team, cloud.size(), most_leaves)
+                   .sample(cloud, start.id, job.samples - 1, picks + 1, fraction);
     }
+    pad_picks(team, job, c, count);
+  }
+};
 
-    bool fresh = true;
-    // Applying the last pick again does no harm, and finds the next.
-    const Candidate<T> last =
-        wanted ? Candidate<T>{0, job.indices[block_index() * job.samples + made - 1]}
-               : Candidate<T>::none();
-    sync_block();
-    pick_all(job, last, made - wanted, [&](int32_t pick) {
+// Boxes prune poorly in more than three axes, so every pick goes through all the points.
+template <class T>
+struct InColumns {
+  FarthestPointJob<T> job;
+  T* columns;  // For each cloud, [dims + 1][size]. The last has the distances.
+
+  JG_DEVICE_INLINE void operator()(Team& team, int64_t c) const {
+    const Cloud<T> cloud = job.clouds[c];
+    const int64_t size = cloud.size();
+    T *values = columns + cloud.place() * (cloud.dims + 1), *nearest = values + cloud.dims * size;
+    for (int64_t p = team.thread(); p < size; p += team.threads()) {
+      for (int x = 0; x < cloud.dims; ++x) values[x * size + p] = cloud.point(cloud.begin + p)[x];
+      nearest[p] = cloud.present(cloud.begin + p) ? kInfinity<T> : -1;
+    }
+    pick_one_by_one(team, job, c, find_start(team, job, cloud, c), [&](int32_t pick) {
       const T* point = cloud.point(pick);
       Candidate<T> best = Candidate<T>::none();
-      for (int32_t first = 0; first < owned; first += kWarp) {
-        const int32_t own = first + lane;
-        Candidate<T> watched = own < owned && !fresh ? bests[own] : Candidate<T>::none();
-        T bound = 0;
-        for (int axis = 0; axis < dims && own < owned; ++axis) {
-          const T* low = corners + int64_t{2} * axis * leaves + own;
-          bound += square(gap(point[axis], low[0], low[leaves]));
-        }
-        uint32_t stale =
-            ballot(own < owned && (fresh || bound < watched.distance || watched.id == pick));
-        while (stale) {
-          const int watcher = bit_width(stale) - 1;
-          stale ^= 1u << watcher;
-          Candidate<T> found = Candidate<T>::none();
-          for_points(first + watcher, [&](int32_t p) {
-            T distance = 0;
-            for (int axis = 0; axis < dims; ++axis) {
-              distance += square(values[int64_t{axis} * size + p] - point[axis]);
-            }
-            distances[p] = distance = ids[p] == pick ? -1 : std::min(distances[p], distance);
-            found.consider({distance, ids[p]});
-          });
-          found = warp_best(found);
-          if (lane == watcher) bests[own] = watched = found;
-        }
-        best.consider(watched);
+      for (int64_t p = team.thread(); p < size; p += team.threads()) {
+        const auto id = static_cast<int32_t>(cloud.begin + p);
+        const T old = nearest[p];
+        T sum = 0;
+#pragma unroll 16
+        for (int x = 0; x < cloud.dims; ++x) sum += square(values[x * size + p] - point[x]);
+        nearest[p] = sum = id == pick ? -1 : std::min(old, sum);
+        best.consider({sum, id});
       }
-      fresh = false;
       return best;
     });
   }
 };
+
+template <class T>
+void pick_in_columns(Executor& ex, const FarthestPointJob<T>& job) {
+  const int64_t kMostBytesAlone = knob("FPS_ALONE", 160)
+                                  << 10;  // These stay in one multiprocessor's cache.
+  const int kPointsInBlock = knob("FPS_SLICE", 128);
+  const Clouds<T>& clouds = job.clouds;
+  const int64_t points = clouds.items * clouds.num_points, words = points * (clouds.dims + 1);
+  const bool alone = words * int64_t{sizeof(T)} <= kMostBytesAlone * clouds.size();
+  for_each_cloud_by_team<4096 / sizeof(T)>(ex, clouds,
+                                           alone ? 0 : divide_up(points, kPointsInBlock),
+                                           InColumns<T>{job, ex.scratch<T>(words)});
+}
 
 }  // namespace
 
@@ -189,22 +174,22 @@ void pick_farthest_points(Executor& ex, const FarthestPointJob<T>& job) {
   const Clouds<T>& clouds = job.clouds;
   if (clouds.size() == 0) return;
   if (job.samples == 0) return fill(ex, job.counts, clouds.size(), 0);
-  if (clouds.dims > 3) return pick_in_slices(ex, job);
+  if (clouds.dims > 3) return pick_in_columns(ex, job);
+  const int32_t most_small = knob("FPS_SMALL", kMostEach<T> * kMostPickingThreads);
   // With sizes, the host cannot tell which kind a cloud is. Each kernel skips the other's.
-  if (!IsLarge<T>::test(clouds.starts ? 0 : clouds.num_points)) {
+  if (clouds.starts || clouds.num_points <= most_small) {
     // A pick takes less time with the points spread over more of the warp schedulers.
     constexpr int kFew = kMostEach<T> / 2;
-    (clouds.num_points <= 4 * kWarp * kFew ? pick_in_registers<kFew, T>
-                                           : pick_in_registers<kMostEach<T>, T>)(ex, job);
+    (clouds.num_points <= knob("FPS_FEW", 4) * kWarp * kFew
+         ? pick_in_registers<kFew, T>
+         : pick_in_registers<kMostEach<T>, T>)(ex, job, most_small);
   }
-  if (!IsLarge<T>::test(clouds.num_points)) return;
-  const bool in_rounds =
-      job.samples > 16 && IsLarge<T>::test(2 * (clouds.num_points / clouds.segments));
-  const LargeClouds<T> large = begin_large_clouds(ex, job, in_rounds, IsLarge<T>());
-  const int64_t slots = clouds.items * clouds.num_points / kWarp + clouds.size();
-  launch<kMostPickingThreads>(
-      ex.stream, clouds.size(), kMostPickingThreads,
-      InLeaves<T>{large, ex.scratch<T>(slots * 2 * clouds.dims), ex.scratch<Candidate<T>>(slots)});
+  if (clouds.num_points <= most_small) return;
+  constexpr int kThreads = Waves<T>::kThreads;
+  for_each_cloud_by_team<kThreads>(
+      ex, clouds, divide_up(clouds.items * clouds.num_points, knob("FPS_EACH", kThreads)),
+      InWaves<T>{job, WaveMemory<T>::make(ex, clouds), most_small, int(knob("FPS_LEAVES", 4096)),
+                 T(knob("FPS_FLOOR", 50)) / 100});
 }
 
 template void pick_farthest_points(Executor&, const FarthestPointJob<float>&);

@@ -1,35 +1,10 @@
 // A scan in one launch. Each block sums a tile, posts that, and waits for the tiles before it.
 #pragma once
 
-#include <atomic>
-#include <random>
-
-#include "core/atomic.h"
-#include "core/random.h"
 #include "gpu/collectives.h"
+#include "gpu/post.h"
 
 namespace jg::gpu {
-
-// A value that one block hands to others. Clearing it would take a launch, so it is known from
-// what the memory held before by a seal, which is random and belongs to one launch.
-struct Post {
-  uint64_t value, sealed;
-
-  static uint64_t new_seal() {
-    static std::atomic<uint64_t> next{uint64_t{std::random_device()()} << 32};
-    return mix64(++next);
-  }
-
-  JG_DEVICE_INLINE void send(int64_t sum, uint64_t seal) {
-    atomic_store(&value, sum), atomic_store(&sealed, sum ^ seal);
-  }
-  JG_DEVICE_INLINE int64_t receive(uint64_t seal) const {
-    for (;; wait_for_earlier_block()) {
-      const uint64_t sum = atomic_load(&value);
-      if ((sum ^ atomic_load(&sealed)) == seal) return sum;
-    }
-  }
-};
 
 constexpr int kScanThreads = 256, kMostScannedEach = 8;
 
@@ -45,7 +20,7 @@ struct Scan {
 
   Count count;
   int each;  // Items for a thread.
-  Post* posts;
+  Post<int64_t>* posts;
   uint64_t seal;
   Weight weight;
   Emit emit;

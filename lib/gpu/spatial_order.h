@@ -1,4 +1,4 @@
-// Orders the points of every cloud along a Z-curve, so that runs of them are compact.
+// Orders the points of every cloud along a space-filling curve, so that runs of them are compact.
 #pragma once
 
 #include "core/cloud.h"

@@ -35,26 +35,6 @@ struct FarthestPointJob {
   int32_t* counts;
 };
 
-// A large cloud is sampled in rounds. Distances only fall, so while the farthest point is above
-// some floor, the next pick is among the few that were above it at first. A round samples those
-// alone. Then its picks are swept through the cloud in parallel, which finds the next round's
-// points.
-template <class T>
-struct RoundPlan {
-  T floor = kInfinity<T>;  // Squared, as is the reach.
-  T reach = kInfinity<T>;  // The last round left every point nearer than this to some pick.
-  T drop = 0.5;            // From one floor to the next, relatively.
-
-  // Follows a sweep that `found` some points above the floor, which were `sampled` or too many.
-  JG_INLINE void advance(int64_t found, T farthest, bool sampled, int64_t wanted, T least_drop) {
-    if (found > wanted) drop = std::max(drop * (sampled ? T{0.75} : T{0.5}), least_drop);
-    if (found < wanted / 2) drop = std::min(drop * (found < wanted / 8 ? T{1.5} : T{1.2}), T{0.5});
-    if (sampled) reach = floor;
-    floor =
-        std::max((sampled ? floor : farthest) * (1 - drop), std::numeric_limits<T>::denorm_min());
-  }
-};
-
 // Each back end's step.
 template <class T>
 void pick_farthest_points(Executor& ex, const FarthestPointJob<T>& job);

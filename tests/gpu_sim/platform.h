@@ -1,13 +1,12 @@
 // Stands in for lib/gpu/cuda, so that a C++ compiler builds the GPU kernels and the tests run them.
 //
-// Blocks run one by one in shuffled order, and a block's threads are fibers that run in shuffled
-// order between barriers. Device memory starts as garbage, and the host cannot touch it. This finds
+// Blocks run in shuffled order, each until it ends or waits, and their threads are fibers that run
+// in shuffled order between barriers.
+// Device memory starts as garbage, and the host cannot touch it. This finds
 // missing barriers, order dependence and stray accesses. It says nothing of speed, and it is no
 // model of a GPU's memory ordering.
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
 #include <functional>
 #include <numeric>
 #include <stdexcept>
@@ -48,16 +47,26 @@ constexpr int kWarp = 32;
 // So that small inputs make blocks loop, and small batches take several launches.
 constexpr int kMostBlocks = 3, kMostItemsInLaunch = 4;
 
-void run_grid(int64_t blocks, int threads, bool in_order, const std::function<void()>& body);
+enum class Start { kAsUsual, kTogether, kInOrder };
+
+inline int blocks_at_once() { return 3; }
+inline int64_t knob(const char*, int64_t otherwise) { return otherwise; }  // KNOB
+
+void run_grid(int64_t blocks, int threads, Start start, const std::function<void()>& body);
 
 template <int kMostThreads, class Body>
-void launch(Stream stream, int64_t blocks, int threads, const Body& body) {
+void launch(Stream stream, int64_t blocks, int threads, const Body& body,
+            Start start = Start::kAsUsual) {
   static_assert(sizeof(Body) <= 4096 && std::is_trivially_copy_constructible_v<Body>);
   if (threads <= 0 || threads % kWarp || threads > kMostThreads || kMostThreads > 1024) {
     throw std::logic_error("a launch has a bad block size");
   }
+  if (start == Start::kTogether && blocks > blocks_at_once()) {
+    throw std::logic_error("more blocks would start together than can");
+  }
+  if (requires { Body::kWaitsForEarlierBlocks; }) start = Start::kInOrder;
   const DeviceMemory::Access access(*stream);
-  run_grid(blocks, threads, requires { Body::kWaitsForEarlierBlocks; }, std::cref(body));
+  run_grid(blocks, threads, start, std::cref(body));
 }
 
 template <int kMostThreads, class Body>
@@ -70,10 +79,8 @@ int block_size();
 int64_t block_index();
 void sync_block();
 
-inline void wait_for_earlier_block() {
-  std::fputs("a block waits for one that has ended, or that comes later\n", stderr);
-  std::abort();
-}
+void wait_for_other_block();
+inline void fence() {}
 
 void* shared_memory(const void* owner, size_t bytes);
 

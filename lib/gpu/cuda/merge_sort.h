@@ -17,12 +17,10 @@
 
 namespace jg::gpu {
 
-// Sorts in place, by the items' operator<.
-template <class T>
-void merge_sort(Stream stream, Arena& arena, T* items, int64_t size) {
+template <class T, class Less>
+void merge_sort(Stream stream, Arena& arena, T* items, int64_t size, Less less) {
   run_cub(arena, [&](void* scratch, size_t& bytes) {
-    return cub::DeviceMergeSort::SortKeys(scratch, bytes, items, size, cuda::std::less<T>(),
-                                          stream);
+    return cub::DeviceMergeSort::SortKeys(scratch, bytes, items, size, less, stream);
   });
 }
 

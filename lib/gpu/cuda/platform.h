@@ -62,26 +62,43 @@ inline bool may_start_early(const void* kernel) {
   return waits;
 }
 
+// Blocks that start together may wait for each other. There may be `blocks_at_once()` of them.
+enum class Start { kAsUsual, kTogether };
+
+inline int blocks_at_once() {
+  int device = 0, multiprocessors = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
+  return multiprocessors;
+}
+
+inline int64_t knob(const char* name, int64_t otherwise) {  // KNOB
+  const char* text = getenv(name);
+  return text ? atoll(text) : otherwise;
+}
+
 template <class Argument>
 void start_grid(Stream stream, void (*kernel)(Argument), int64_t blocks, int64_t items, int threads,
-                const Argument& argument) {
+                const Argument& argument, Start start = Start::kAsUsual) {
   if (blocks > INT32_MAX) throw std::length_error("the batch is too large for one CUDA grid");
   if (blocks <= 0) return;
-  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{dim3(blocks, items),
-                                  dim3(threads),
-                                  0,
-                                  stream,
-                                  &early,
-                                  may_start_early(reinterpret_cast<const void*>(kernel)) ? 1u : 0u};
+  cudaLaunchAttribute how{};
+  if (start == Start::kTogether) {
+    how.id = cudaLaunchAttributeCooperative, how.val.cooperative = 1;
+  } else if (may_start_early(reinterpret_cast<const void*>(kernel)) && knob("PDL", 1)) {
+    how.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    how.val.programmaticStreamSerializationAllowed = 1;
+  }
+  const cudaLaunchConfig_t config{
+      dim3(blocks, items), dim3(threads), 0, stream, &how, how.id != cudaLaunchAttributeIgnore};
   check(cudaLaunchKernelEx(&config, kernel, argument));
 }
 
 // `threads` is a multiple of kWarp.
 template <int kMostThreads, class Body>
-void launch(Stream stream, int64_t blocks, int threads, const Body& body) {
-  start_grid<Body>(stream, run_body<kMostThreads, Body>, blocks, 1, threads, body);
+void launch(Stream stream, int64_t blocks, int threads, const Body& body,
+            Start start = Start::kAsUsual) {
+  start_grid<Body>(stream, run_body<kMostThreads, Body>, blocks, 1, threads, body, start);
 }
 
 // One launch that gives each of the `bodies`, which are on the device, its own `blocks`.
@@ -97,9 +114,12 @@ JG_DEVICE_INLINE int64_t block_index() { return blockIdx.x; }
 JG_DEVICE_INLINE void sync_block() { __syncthreads(); }
 JG_DEVICE_INLINE void sync_warp() { __syncwarp(); }
 
-// Blocks start in order, which CUB's scans rely on too. A body that calls this has a member
-// `kWaitsForEarlierBlocks`, for the simulator.
-JG_DEVICE_INLINE void wait_for_earlier_block() {}
+// Any block may wait for an earlier one, since they start in order; CUB's scans rely on that too.
+// A body that does has a member `kWaitsForEarlierBlocks`, for the simulator.
+JG_DEVICE_INLINE void wait_for_other_block() {}
+
+// Orders this thread's reads and writes, and those that it has seen, for the whole device.
+JG_DEVICE_INLINE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 // One uninitialized T for each block.
 template <class T>
