@@ -20,7 +20,8 @@ _OTHER_END = dict(
 def reduced_shape(operands: Shapes, rows: int) -> Shape:
     """Half precision is read as it is, and reduced in float32."""
     values = operands["values"]
-    return Shape((rows, values.shape[1]), jnp.promote_types(values.dtype, jnp.float32))
+    dtype = jnp.float32 if values.dtype.itemsize == 2 else values.dtype
+    return Shape((rows, values.shape[1]), dtype)
 
 
 def readable(values: Any, dtype: Any) -> Any:
@@ -92,7 +93,7 @@ def _dots_to_others(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
 @gather_rows.transpose("values")
 def _rows_to_values(cotangent: Any, given: Shapes, **options: Any) -> jax.Array:
     edges = dict(senders=positions(given["ids"]), receivers=given["ids"])
-    options.update(sender_name="positions", receiver_name="ids")
+    options.update(sender_name="positions", receiver_name="ids", integral=False)
     return _send(cotangent, None, edges, given["values"], **options)
 
 

@@ -8,7 +8,6 @@ import jax.numpy as jnp
 from jax.custom_derivatives import SymbolicZero
 
 from jaxgraph._arguments import require_fit
-from jaxgraph._gather import checked_ids, take
 from jaxgraph._linear_kernels import edge_sums, reduced_shape
 from jaxgraph._primitive import Kernel, Shape, Shapes
 
@@ -38,20 +37,22 @@ def reduce_integers(
     reduction: Reduction, reduce: str, values: Any, senders: Any, receivers: Any
 ) -> jax.Array:
     """The sum or the maximum, exact where floats would round."""
-    op, rows, check, sender_name, receiver_name = reduction
-    senders, _ = checked_ids(op, sender_name, senders, len(values), check)
-    receivers, _ = checked_ids(op, receiver_name, receivers, rows, check)
-    receivers = jnp.where(senders < len(values), receivers, rows)
-    messages = take(values, senders)
+    dtype = values.sum().dtype if reduce == "sum" else values.dtype
+    wide = dtype if dtype.itemsize >= 4 else jnp.dtype(jnp.int32)
     if reduce == "sum":
-        return jax.ops.segment_sum(messages.astype(values.sum().dtype), receivers, rows)
-    reached = jnp.zeros(rows, bool).at[receivers].set(True, mode="drop")
-    maxima = jax.ops.segment_max(messages, receivers, rows)
-    return jnp.where(reached[:, None], maxima, jnp.zeros_like(maxima))
+        return _call(edge_sums, reduction, values.astype(wide), senders, receivers, None)["result"]
+    # The kernel compares signed integers, which order as unsigned ones do with the top bit flipped.
+    flip = wide.type(jnp.iinfo(wide).max // 2 + 1 if wide.kind == "u" else 0)
+    require_fit(reduction.op, "the number of edges", len(senders), _winner_type(values))
+    out = _call(_edge_maxima, reduction, values.astype(wide) ^ flip, senders, receivers, None)
+    maxima = out["result"]
+    if flip:
+        maxima = jnp.where(out["winners"] < len(senders), maxima ^ flip, maxima)
+    return maxima.astype(dtype)
 
 
 def _winner_type(values: Any) -> Any:
-    return jnp.int64 if values.dtype == jnp.float64 else jnp.int32
+    return jnp.int64 if values.dtype.itemsize == 8 else jnp.int32
 
 
 def _call(
@@ -64,7 +65,8 @@ def _call(
     **gates: Any,
 ) -> dict[str, Any]:
     operands = dict(gates, values=values, senders=senders, receivers=receivers, weights=weights)
-    return kernel(operands=operands, bfloat16=values.dtype == jnp.bfloat16, **reduction._asdict())
+    kind = dict(bfloat16=values.dtype == jnp.bfloat16, integral=values.dtype.kind in "iu")
+    return kernel(operands=operands, **kind, **reduction._asdict())
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1))

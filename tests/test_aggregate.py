@@ -215,6 +215,18 @@ def test_dtypes():
     assert_same(jg.aggregate(jnp.ones(1, jnp.bfloat16), star), jnp.full(1, 1024, jnp.bfloat16))
 
 
+@pytest.mark.parametrize("reduce", ["sum", "max"])
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.uint32, np.int64, np.uint64])
+@pytest.mark.parametrize("width", [1, 3, 40])
+def test_integers_of_the_whole_range_are_exact_and_wrap(width, dtype, reduce, rng):
+    graph, limits = hubs(rng, width)[1], np.iinfo(dtype)
+    values = rng.integers(limits.min, limits.max, (400, width), dtype, endpoint=True)
+    with jax.enable_x64(limits.bits == 64):
+        result = jg.aggregate(values, graph, reduce=reduce)
+    expected = reference.aggregate(values.astype(result.dtype), graph, reduce=reduce)
+    np.testing.assert_array_equal(result, expected)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.int32])
 def test_a_bad_id_raises_or_counts_as_padding(dtype):
     graph = jg.Graph.from_edges([0, 1], [1, 1], 2)

@@ -78,9 +78,10 @@ void reduce_spans(Executor& ex, const ReductionJob<T>& job) {
   });
 }
 
-template void reduce_spans(Executor&, const ReductionJob<float>&);
-template void reduce_spans(Executor&, const ReductionJob<double>&);
-template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<float>&);
-template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<double>&);
+#define JG_REDUCE(T) template void reduce_spans(Executor&, const ReductionJob<T>&);
+#define JG_SCATTER(T) \
+  template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<T>&);
+JG_FOR_EACH_REDUCED_TYPE(JG_REDUCE)
+JG_FOR_EACH_SUMMED_TYPE(JG_SCATTER)
 
 }  // namespace jg

@@ -93,7 +93,10 @@ struct ReducePack {
 template <int kEach, class T>
 void reduce_packs(Executor& ex, const ReductionJob<T>& job) {
   const int64_t packs = job.items * job.spans * job.messages.width / kEach;
-  if (job.out.winners || job.messages.gates.first.given || job.messages.format != Format::kFull) {
+  if constexpr (std::is_integral_v<T>) {
+    ex.for_each(packs, ReducePack<T, kEach, kMayBeSummed<T>>{job});
+  } else if (job.out.winners || job.messages.gates.first.given ||
+             job.messages.format != Format::kFull) {
     ex.for_each(packs, ReducePack<T, kEach, false>{job});
   } else {
     ex.for_each(packs, ReducePack<T, kEach, true>{job});
@@ -116,9 +119,10 @@ bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<T>&) {
   return false;
 }
 
-template void reduce_spans(Executor&, const ReductionJob<float>&);
-template void reduce_spans(Executor&, const ReductionJob<double>&);
-template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<float>&);
-template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<double>&);
+#define JG_REDUCE(T) template void reduce_spans(Executor&, const ReductionJob<T>&);
+#define JG_SCATTER(T) \
+  template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<T>&);
+JG_FOR_EACH_REDUCED_TYPE(JG_REDUCE)
+JG_FOR_EACH_SUMMED_TYPE(JG_SCATTER)
 
 }  // namespace jg

@@ -113,7 +113,9 @@ void reduce_edges(Executor& ex, Call& call) {
       .out = {call.out<T>("result").first.data, call.out<BitsOf<T>>("winners").first.data},
       .no_edge = static_cast<BitsOf<T>>(batch.per_item()),
       .counts = call.out<T>("counts").first.data};
-  if (try_scatter(ex, batch, job)) return;
+  if constexpr (kMayBeSummed<T>) {
+    if (try_scatter(ex, batch, job)) return;
+  }
 
   const Grouped grouped = group_by_receiver(ex, batch, job.shared ? 1 : job.items);
   const int64_t rows = grouped.graphs * job.spans;
@@ -128,9 +130,16 @@ void reduce_edges(Executor& ex, Call& call) {
   reduce_spans(ex, job);
 }
 
-const Kernel sums("edge_sums", "result", reduce_edges<float>, reduce_edges<double>);
+template <class Float, class Integer>
+void reduce_either(Executor& ex, Call& call) {
+  (call.flag("integral") ? reduce_edges<Integer> : reduce_edges<Float>)(ex, call);
+}
+
+const Kernel sums("edge_sums", "result", reduce_either<float, uint32_t>,
+                  reduce_either<double, uint64_t>);
 const Kernel means("edge_means", "result", reduce_edges<float>, reduce_edges<double>);
-const Kernel maxima("edge_maxima", "result", reduce_edges<float>, reduce_edges<double>);
+const Kernel maxima("edge_maxima", "result", reduce_either<float, int32_t>,
+                    reduce_either<double, int64_t>);
 
 }  // namespace
 }  // namespace jg

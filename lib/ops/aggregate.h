@@ -11,6 +11,13 @@ namespace jg {
 // its sum accurate, and leaves the order of additions the same on every device.
 constexpr int64_t kTile = 256;
 
+// Integers are summed as unsigned ones, which wrap, and compared as signed ones.
+template <class T>
+constexpr bool kMayBeSummed = std::is_floating_point_v<T> || std::is_unsigned_v<T>;
+
+#define JG_FOR_EACH_SUMMED_TYPE(F) F(float) F(double) F(uint32_t) F(uint64_t)
+#define JG_FOR_EACH_REDUCED_TYPE(F) JG_FOR_EACH_SUMMED_TYPE(F) F(int32_t) F(int64_t)
+
 // The real edges in order of (item, receiver, edge id). Shared edges are listed once for all items.
 struct EdgeList {
   Count size;

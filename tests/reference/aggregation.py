@@ -16,7 +16,7 @@ def reduce_edges(values, edges, rows, reduce, weights=None):
     result = np.zeros((rows, *values.shape[1:]), values.dtype)
     for row, inbox in enumerate(inboxes):
         if inbox:
-            result[row] = getattr(np, reduce)(inbox, axis=0)
+            result[row] = getattr(np, reduce)(inbox, axis=0).astype(values.dtype)
     return result
 
 

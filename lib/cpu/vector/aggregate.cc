@@ -192,14 +192,20 @@ JG_VECTOR_END
 template <int kBytes, class T>
 void reduce_span_range(const ReductionJob<T>& job, int64_t item, int64_t begin, int64_t end) {
   const Range range{item, begin, end};
-  if (job.messages.gates.first.given) return reduce_in_best_strips<T, Mode::kGatedSum>(job, range);
-  if (job.out.winners) return reduce_any_format<T, Mode::kMaximum>(job, range);
-  reduce_any_format<T, Mode::kSum>(job, range);
+  if constexpr (std::is_integral_v<T>) {
+    reduce_in_best_strips<T, kMayBeSummed<T> ? Mode::kSum : Mode::kMaximum>(job, range);
+  } else if (job.messages.gates.first.given) {
+    reduce_in_best_strips<T, Mode::kGatedSum>(job, range);
+  } else if (job.out.winners) {
+    reduce_any_format<T, Mode::kMaximum>(job, range);
+  } else {
+    reduce_any_format<T, Mode::kSum>(job, range);
+  }
 }
 
-template void reduce_span_range<JG_VECTOR_BYTES>(const ReductionJob<float>&, int64_t, int64_t,
-                                                 int64_t);
-template void reduce_span_range<JG_VECTOR_BYTES>(const ReductionJob<double>&, int64_t, int64_t,
-                                                 int64_t);
+#define JG_REDUCE(T)                                                                         \
+  template void reduce_span_range<JG_VECTOR_BYTES>(const ReductionJob<T>&, int64_t, int64_t, \
+                                                   int64_t);
+JG_FOR_EACH_REDUCED_TYPE(JG_REDUCE)
 
 }  // namespace jg
