@@ -41,17 +41,6 @@ struct EdgeOrder {
   JG_INLINE static uint64_t preference(Random ties, uint32_t a, uint32_t b, uint32_t weight) {
     return uint64_t{0x7FFFFFFFu - weight} << 32 | mix32(ties.permute(a) + ties.permute(b));
   }
-
-  // The preference as a sort key of `rank_bits()` bits, or kNoKey for an edge that cannot be
-  // matched.
-  JG_INLINE int rank_bits() const { return weights ? 63 : 32; }
-  JG_INLINE uint64_t rank(uint32_t a, uint32_t b, uint32_t weight) const {
-    return preference(ties(), a, b, weight) & low_bits(rank_bits());
-  }
-  JG_INLINE uint64_t rank(int64_t e) const {
-    uint32_t a, b, weight;
-    return read(e, a, b, weight) ? rank(a, b, weight) : kNoKey;
-  }
 };
 
 }  // namespace jg

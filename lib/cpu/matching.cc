@@ -30,55 +30,72 @@ class Matching {
   uint64_t* taken_;
 };
 
-// About the preference that `wanted` edges come up to, going by a sample.
-template <class Id>
-uint64_t estimate_cutoff(const EdgeOrder<Id>& order, int64_t wanted) {
-  constexpr int kSamples = 512;
-  const int64_t edges = order.edges.size;
-  if (2 * wanted >= edges) return kNoKey - 1;
-  uint64_t samples[kSamples];
-  for (int i = 0; i < kSamples; ++i) samples[i] = order.rank(mix64(i) % edges);
-  uint64_t* cutoff = samples + wanted * kSamples / edges;
-  std::nth_element(samples, cutoff, samples + kSamples);
-  return std::min(*cutoff, kNoKey - 1);
+struct Pair {
+  uint32_t a, b, weight;
+};
+
+// The edges of `read(e, pair)` that `keep` accepts. Most of the memory is never touched.
+template <class Read, class Keep>
+Span<Pair> list_pairs(Executor& ex, int64_t size, Read read, Keep keep) {
+  Span<Pair> kept{ex.scratch<Pair>(size)};
+  ex.compact(
+      size,
+      [=](int64_t e) -> bool {
+        Pair pair;
+        return read(e, pair) && keep(pair);
+      },
+      [=](int64_t e, int64_t place) { read(e, kept[place]); },
+      [&](int64_t total) { kept.size = total; });
+  return kept;
 }
 
-// Takes the edges in rounds of growing size. Most edges lose an end before their round comes, and
-// are never sorted.
+// Takes about the `wanted` best of some edges, and returns those whose ends are both still free.
+template <class Id, class Read>
+Span<Pair> take_best(Executor& ex, const EdgeOrder<Id>& order, const Matching matching,
+                     int64_t size, Read read, int64_t wanted) {
+  const int bits = order.weights ? 63 : 32;
+  const auto rank = [ties = order.ties(), mask = low_bits(bits)](Pair pair) {
+    return EdgeOrder<Id>::preference(ties, pair.a, pair.b, pair.weight) & mask;
+  };
+  uint64_t cutoff = kNoKey;
+  if (2 * wanted < size) {
+    constexpr int kSamples = 512;
+    uint64_t samples[kSamples], *nth = samples + wanted * kSamples / size;
+    Pair pair;
+    for (int i = 0; i < kSamples; ++i)
+      samples[i] = read(mix64(i) % size, pair) ? rank(pair) : kNoKey;
+    std::nth_element(samples, nth, samples + kSamples);
+    cutoff = *nth;
+  }
+  {
+    const auto scope = ex.scope();
+    const Span<Pair> best = list_pairs(ex, size, read, [=](Pair pair) {
+      // The hash is needed only where the weights tie.
+      const uint64_t high = rank(pair) >> 32;
+      return high == cutoff >> 32 ? rank(pair) <= cutoff : high < cutoff >> 32;
+    });
+    const Sorted sorted = ex.sort(best.size, bits, [=](int64_t i) { return rank(best[i]); });
+    Pair* queue = ex.scratch<Pair>(best.size);
+    ex.for_each(best.size, [=](int64_t p) { queue[p] = best[sorted.index(p)]; }, 4);
+    for (const Pair* pair = queue; pair < queue + best.size; ++pair) {
+      if (matching.is_free(pair->a) & matching.is_free(pair->b)) matching.join(pair->a, pair->b);
+    }
+  }
+  return list_pairs(ex, cutoff == kNoKey ? 0 : size, read,
+                    [=](Pair pair) { return matching.is_free(pair.a) & matching.is_free(pair.b); });
+}
+
+// Takes the edges in rounds. Most edges lose an end before their round comes, and are never sorted.
 template <class Id>
 void match_by_preference(Executor& ex, const EdgeOrder<Id>& order, const Matching matching) {
-  struct Ends {
-    uint32_t a, b;
+  const int64_t wanted = order.edges.sender_ids.size * 2 / 3 + 4096;
+  const auto given = [=](int64_t e, Pair& pair) {
+    return order.read(e, pair.a, pair.b, pair.weight);
   };
-  for (int64_t wanted = order.edges.sender_ids.size + 4096;; wanted *= 4) {
-    const auto scope = ex.scope();
-    const uint64_t cutoff = estimate_cutoff(order, wanted);
-    uint32_t* listed = ex.scratch<uint32_t>(order.edges.size);
-    int64_t n = 0;
-    ex.compact(
-        order.edges.size,
-        [=](int64_t e) -> bool {
-          uint32_t a, b, weight;
-          if (!order.read(e, a, b, weight)) return false;
-          return matching.is_free(a) & matching.is_free(b) & (order.rank(a, b, weight) <= cutoff);
-        },
-        [=](int64_t e, int64_t place) { listed[place] = static_cast<uint32_t>(e); },
-        [&](int64_t total) { n = total; });
-    const Sorted sorted =
-        ex.sort(n, order.rank_bits(), [=](int64_t i) { return order.rank(listed[i]); });
-    Ends* ends = ex.scratch<Ends>(n);
-    ex.for_each(
-        n,
-        [=](int64_t p) {
-          const uint32_t e = listed[sorted.index(p)];
-          ends[p] = {uint32_t(order.edges.senders[e]), uint32_t(order.edges.receivers[e])};
-        },
-        4);
-    for (int64_t p = 0; p < n; ++p) {
-      const auto [a, b] = ends[p];
-      if (matching.is_free(a) & matching.is_free(b)) matching.join(a, b);
-    }
-    if (cutoff == kNoKey - 1) return;
+  Span<Pair> left = take_best(ex, order, matching, order.edges.size, given, wanted);
+  while (left.size) {
+    const auto listed = [=](int64_t e, Pair& pair) { return pair = left[e], true; };
+    left = take_best(ex, order, matching, left.size, listed, left.size / 4 + 4096);
   }
 }
 
