@@ -102,15 +102,16 @@ struct ByTeams {
   }
 };
 
-// Calls `work(team, c)` for each cloud, on up to `blocks` in all, but on one a cloud at least.
-// A block gets no more threads than it has points, roughly.
+// Calls `work(team, c)` for each cloud. They share up to `blocks`, or get one each if that is zero.
+// A block gets about as many threads as points.
 template <int kMostThreads, class T, class Work>
 void for_each_cloud_by_team(Executor& ex, const Clouds<T>& clouds, int64_t blocks,
                             const Work& work) {
-  const bool alone = blocks <= clouds.size();
+  const bool alone = blocks <= (clouds.starts ? 0 : clouds.size());
   blocks = alone ? clouds.size() : std::min<int64_t>({blocks, blocks_at_once(), kMostThreads});
   const int64_t each = divide_up(clouds.items * clouds.num_points, blocks);
-  const int64_t warps = divide_up(std::max<int64_t>({each, alone ? 1 : blocks}), kWarp);
+  const int64_t least = !alone ? blocks : clouds.starts ? 4 * kWarp : 1;
+  const int64_t warps = divide_up(std::max(each, least), kWarp);
   const int threads = static_cast<int>(std::min<int64_t>(warps * kWarp, kMostThreads));
   const ByTeams<T, Work> body{clouds, work, blocks,
                               alone ? nullptr : ex.scratch<Team::Mailbox>(blocks), new_seal()};

@@ -14,6 +14,9 @@ using namespace gpu;
 constexpr int kMostPickingThreads = 512;  // Leaves each thread 128 registers.
 
 template <class T>
+constexpr int kMostTeamThreads = 4096 / sizeof(T);
+
+template <class T>
 constexpr int kMostEach = 64 / sizeof(T);
 
 // The start of cloud c has a distance of zero, unless there is none.
@@ -128,10 +131,13 @@ template <class T>
 struct InColumns {
   FarthestPointJob<T> job;
   T* columns;  // For each cloud, [dims + 1][size]. The last has the distances.
+  int64_t most_small;
+  bool takes_small;
 
   JG_DEVICE_INLINE void operator()(Team& team, int64_t c) const {
     const Cloud<T> cloud = job.clouds[c];
     const int64_t size = cloud.size();
+    if ((size <= most_small) != takes_small) return;
     T *values = columns + cloud.place() * (cloud.dims + 1), *nearest = values + cloud.dims * size;
     for (int64_t p = team.thread(); p < size; p += team.threads()) {
       for (int x = 0; x < cloud.dims; ++x) values[x * size + p] = cloud.point(cloud.begin + p)[x];
@@ -160,11 +166,15 @@ void pick_in_columns(Executor& ex, const FarthestPointJob<T>& job) {
                                   << 10;  // These stay in one multiprocessor's cache.
   const int kPointsInBlock = knob("FPS_SLICE", 128);
   const Clouds<T>& clouds = job.clouds;
-  const int64_t points = clouds.items * clouds.num_points, words = points * (clouds.dims + 1);
-  const bool alone = words * int64_t{sizeof(T)} <= kMostBytesAlone * clouds.size();
-  for_each_cloud_by_team<4096 / sizeof(T)>(ex, clouds,
-                                           alone ? 0 : divide_up(points, kPointsInBlock),
-                                           InColumns<T>{job, ex.scratch<T>(words)});
+  const int64_t points = clouds.items * clouds.num_points, words = clouds.dims + 1;
+  InColumns<T> work{job, ex.scratch<T>(points * words), kMostBytesAlone / words / int{sizeof(T)},
+                    true};
+  if (clouds.starts || clouds.num_points <= work.most_small) {
+    for_each_cloud_by_team<kMostTeamThreads<T>>(ex, clouds, 0, work);
+  }
+  if (clouds.num_points <= work.most_small) return;
+  work.takes_small = false;
+  for_each_cloud_by_team<kMostTeamThreads<T>>(ex, clouds, divide_up(points, kPointsInBlock), work);
 }
 
 }  // namespace
@@ -185,7 +195,7 @@ void pick_farthest_points(Executor& ex, const FarthestPointJob<T>& job) {
          : pick_in_registers<kMostEach<T>, T>)(ex, job, most_small);
   }
   if (clouds.num_points <= most_small) return;
-  constexpr int kThreads = Waves<T>::kThreads;
+  constexpr int kThreads = kMostTeamThreads<T>;
   for_each_cloud_by_team<kThreads>(
       ex, clouds, divide_up(clouds.items * clouds.num_points, knob("FPS_EACH", kThreads)),
       InWaves<T>{job, WaveMemory<T>::make(ex, clouds), most_small, int(knob("FPS_LEAVES", 4096)),

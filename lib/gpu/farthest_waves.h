@@ -61,8 +61,6 @@ struct WaveMemory {
 template <class T>
 class Waves : WaveMemory<T> {
  public:
-  static constexpr int kThreads = 4096 / sizeof(T);
-
   JG_DEVICE_INLINE Waves(const WaveMemory<T>& memory, Team& team, int32_t size, int most_leaves)
       : WaveMemory<T>(memory),
         team_(team),

@@ -54,7 +54,7 @@ inline int64_t knob(const char*, int64_t otherwise) { return otherwise; }  // KN
 
 void run_grid(int64_t blocks, int threads, Start start, const std::function<void()>& body);
 
-template <int kMostThreads, class Body>
+template <int kMostThreads, int kLeastResident = 1, class Body>
 void launch(Stream stream, int64_t blocks, int threads, const Body& body,
             Start start = Start::kAsUsual) {
   static_assert(sizeof(Body) <= 4096 && std::is_trivially_copy_constructible_v<Body>);

@@ -34,8 +34,9 @@ JG_DEVICE_INLINE void follow_last_kernel() {
 #endif
 }
 
-template <int kMostThreads, class Body>
-__global__ void __launch_bounds__(kMostThreads, 1) run_body(const __grid_constant__ Body body) {
+template <int kMostThreads, int kLeastResident, class Body>
+__global__ void __launch_bounds__(kMostThreads, kLeastResident)
+    run_body(const __grid_constant__ Body body) {
   follow_last_kernel();
   body();
 }
@@ -94,11 +95,12 @@ void start_grid(Stream stream, void (*kernel)(Argument), int64_t blocks, int64_t
   check(cudaLaunchKernelEx(&config, kernel, argument));
 }
 
-// `threads` is a multiple of kWarp.
-template <int kMostThreads, class Body>
+// `threads` is a multiple of kWarp. Asking for more resident blocks leaves each fewer registers.
+template <int kMostThreads, int kLeastResident = 1, class Body>
 void launch(Stream stream, int64_t blocks, int threads, const Body& body,
             Start start = Start::kAsUsual) {
-  start_grid<Body>(stream, run_body<kMostThreads, Body>, blocks, 1, threads, body, start);
+  start_grid<Body>(stream, run_body<kMostThreads, kLeastResident, Body>, blocks, 1, threads, body,
+                   start);
 }
 
 // One launch that gives each of the `bodies`, which are on the device, its own `blocks`.
