@@ -27,16 +27,22 @@ def main(folder: str, *options: str) -> str | bool:
         peers += measure(Path(folder, name, "bin/python"), f"peers_{name}", options)
     print("| Workload | jaxgraph, ms | Fastest peer | Peer, ms | Speed-up | Target |")
     print("|---|--:|---|--:|--:|--:|")
-    missed = []
+    missed, unrivalled = [], 0
     for row in ours:
         name, target = row["workload"], row["target"]
-        best = min((peer for peer in peers if peer["workload"] == name), key=lambda p: p["ms"])
+        rivals = [peer for peer in peers if peer["workload"] == name]
+        if not rivals:
+            print(f"| {name} | {row['ms']:.3g} | none takes this size | | | {target:g}x |")
+            unrivalled += 1
+            continue
+        best = min(rivals, key=lambda peer: peer["ms"])
         ratio = best["ms"] / row["ms"]
         cells = name, f"{row['ms']:.3g}", best["library"], f"{best['ms']:.4g}", f"{ratio:.1f}x"
         print("|", " | ".join(cells), f"| {target:g}x |")
         if ratio < target:
             missed.append(f"{name} {ratio:.1f}/{target:g}")
-    print(f"\n{len(ours) - len(missed)} of {len(ours)} targets met", *missed, sep="; ")
+    compared = len(ours) - unrivalled
+    print(f"\n{compared - len(missed)} of {compared} targets met", *missed, sep="; ")
     return bool(missed)
 
 

@@ -15,7 +15,7 @@ SECTIONS = {
     "Graphs": "graph adjacency results",
     "Points": "farthest_points neighbor_search neighbors radius_graph voxel_grid",
     "Sampling": "sampling blocks row_indexes negatives walks",
-    "Coarsening": "coarsening",
+    "Coarsening": "clusters coarsening",
     "Structure": "simplify removal subgraphs edits queries neighborhoods id_sets",
     "Models": "gather aggregate capacities",
     "Conversion": "jraph sparse native",

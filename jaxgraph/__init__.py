@@ -9,7 +9,8 @@ from jaxgraph._adjacency import Adjacency
 from jaxgraph._aggregate import aggregate, interpolate, pool
 from jaxgraph._blocks import Block, HeteroBlock
 from jaxgraph._capacities import fit_capacities
-from jaxgraph._coarsening import Clusters, coarsen, neighbor_matching
+from jaxgraph._clusters import Clusters
+from jaxgraph._coarsening import coarsen, neighbor_matching
 from jaxgraph._edits import add_edges, add_nodes, add_self_loops, merge, reverse
 from jaxgraph._farthest_points import farthest_point_sample
 from jaxgraph._gather import gather

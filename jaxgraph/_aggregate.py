@@ -17,7 +17,7 @@ from jaxgraph._arguments import (
 )
 from jaxgraph._batches import over_batch
 from jaxgraph._blocks import Block
-from jaxgraph._coarsening import Clusters, require_clusters
+from jaxgraph._clusters import Clusters, require_clusters
 from jaxgraph._graph import Graph, node_slots
 from jaxgraph._linear_kernels import positions, readable
 from jaxgraph._messages import Reduction, reduce_floats, reduce_integers
@@ -155,7 +155,7 @@ def _as_rows(op: str, values: ArrayLike, batch: tuple[int, ...], rows: int | Non
 def _reduce(
     reduction: Reduction, reduce: str, values: Any, senders: Any, receivers: Any, weights: Any
 ) -> jax.Array:
-    """Gives any shape and dtype to the kernels, which take a matrix of floats."""
+    """Gives any shape and dtype to the kernels, which take a matrix of 32- or 64-bit numbers."""
     shape = reduction.rows, *values.shape[1:]
     values = values.reshape(len(values), math.prod(shape[1:]))
     dtype = values.dtype if weights is None else jnp.result_type(values, weights)

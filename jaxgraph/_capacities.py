@@ -12,7 +12,7 @@ import numpy as np
 
 from jaxgraph._arguments import invalid, wrong_type
 from jaxgraph._blocks import Block, HeteroBlock
-from jaxgraph._coarsening import Clusters
+from jaxgraph._clusters import Clusters
 from jaxgraph._results import WithGraph
 
 _OP = "fit_capacities"
@@ -78,7 +78,9 @@ def _needs(trial: Any) -> dict[str, Any]:
     if isinstance(trial, WithGraph):
         return dict(max_edges=_Need(trial.needed_edges))
     raise wrong_type(
-        _OP, f"a trial is a {type(trial).__name__}; pass whole results of an op with a capacity"
+        _OP,
+        f"a trial is a {type(trial).__name__}; pass whole results that are blocks or "
+        "clusters, or that hold a graph (a Selection's need is its count)",
     )
 
 

@@ -16,6 +16,11 @@ class Clouds(NamedTuple):
     def batch(self) -> tuple[int, ...]:
         return self.points.shape[:-2]
 
+    @property
+    def each(self) -> tuple[int, ...]:
+        """The shape of an array with an entry for each cloud."""
+        return self.batch + (() if self.sizes is None else self.sizes.shape[-1:])
+
     def operands(self) -> dict[str, Any]:
         """What a kernel's `read_clouds` reads, with `batch_rank=len(self.batch)`."""
         sizes = self.sizes

@@ -55,7 +55,7 @@ def farthest_point_sample(
 def _sample(clouds: Clouds, key: Any, start: Any, *, num_samples: int, check: bool) -> Selection:
     batch, key = clouds.batch, key_words(_OP, key)
     if start is not None:
-        shape = batch + (() if clouds.sizes is None else clouds.sizes.shape[-1:])
+        shape = clouds.each
         try:
             start = jnp.broadcast_to(start, shape)
         except ValueError:

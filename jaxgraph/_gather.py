@@ -12,7 +12,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 from jaxgraph._arguments import ArrayLike, as_ids, as_size, as_values, invalid, wrong_type
 from jaxgraph._batches import over_batch
 from jaxgraph._linear_kernels import gather_rows
-from jaxgraph._primitive import Kernel, Shapes
+from jaxgraph._require import checked_ids
 
 
 def gather(
@@ -105,15 +105,6 @@ def _rows_sharding(values: jax.Array, ids: jax.Array) -> NamedSharding | None:
     return NamedSharding(of_ids.mesh, PartitionSpec(*of_ids.spec, *of_values.spec[1:]))
 
 
-def checked_ids(
-    op: str, name: str, ids: Any, size: int, check: bool, status: Any = None, batch_rank: int = 0
-) -> tuple[jax.Array, jax.Array]:
-    """Returns `ids` with the bad ones as padding, and a status. Under `check`, those raise."""
-    operands = dict(ids=ids, status=status)
-    out = _check_ids(op, operands, batch_rank=batch_rank, argument=name, size=size, check=check)
-    return out["ids"], out["status"]
-
-
 @functools.partial(jax.jit, static_argnames=("batch_dims", "check"))
 def _gather(values: Any, ids: Any, fill: Any, *, batch_dims: int, check: bool) -> jax.Array:
     if _suits_the_kernel(values, ids, batch_dims):
@@ -126,7 +117,7 @@ def _gather(values: Any, ids: Any, fill: Any, *, batch_dims: int, check: bool) -
         real = _is_real(ids, values.shape[batch_dims], rows.ndim)
         return _refill(rows, real, jnp.broadcast_to(jnp.asarray(fill, rows.dtype), rows.shape))
     if check:
-        ids, _ = checked_ids("gather", "ids", ids, values.shape[batch_dims], True, None, batch_dims)
+        ids, _ = checked_ids("gather", "ids", ids, values.shape[batch_dims], True, batch_dims)
     lookup = functools.partial(take, fill=0 if fill is None else fill)
     return over_batch(lookup, batch_dims)(values, ids)
 
@@ -140,8 +131,3 @@ def _suits_the_kernel(values: Any, ids: Any, batch_dims: int) -> bool:
         and 0 not in values.shape + ids.shape
         and not any(mesh.size > 1 and (mesh.auto_axes or mesh.explicit_axes) for mesh in meshes)
     )
-
-
-@Kernel
-def _check_ids(operands: Shapes, **_: Any) -> Shapes:
-    return dict(ids=operands["ids"])

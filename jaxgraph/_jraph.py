@@ -17,10 +17,10 @@ from jaxgraph._arguments import (
     require_fit,
     wrong_type,
 )
-from jaxgraph._gather import checked_ids, take
+from jaxgraph._gather import take
 from jaxgraph._graph import Graph, as_graph
 from jaxgraph._linear_kernels import positions
-from jaxgraph._require import require
+from jaxgraph._require import checked_ids, require
 from jaxgraph._status import all_ok
 
 

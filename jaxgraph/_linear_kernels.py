@@ -1,4 +1,4 @@
-"""Kernels that move rows of floats along edges. The transpose of each is one of the others."""
+"""Kernels that move rows of numbers along edges. The transpose of each is one of the others."""
 
 from typing import Any
 

@@ -15,10 +15,10 @@ from jaxgraph._adjacency import (
     row_operands,
 )
 from jaxgraph._arguments import ArrayLike, as_capacity, as_id_list, as_size, invalid, require_fit
+from jaxgraph._filtering import packed_edge_shapes
 from jaxgraph._graph import Graph
 from jaxgraph._id_sets import own_ids
 from jaxgraph._primitive import Kernel, Shape, Shapes
-from jaxgraph._removal import packed_edge_shapes
 from jaxgraph._results import Selection, Subgraph
 
 

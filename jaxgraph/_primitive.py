@@ -50,7 +50,7 @@ class Kernel:
         """Calls the kernel for the public function `op`.
 
         Operands that are None are left out; an operand "status" passes on a false `ok`. The
-        attributes are ints, bools, floats, strings or tuples of ints. They must include `check`,
+        attributes are ints, bools, strings or tuples of ints. They must include `check`,
         under which bad data raises.
         """
         names, arrays = _flatten(operands)
@@ -167,9 +167,7 @@ def _flatten(named: Mapping[str, Any]) -> tuple[tuple[str, ...], list[Any]]:
 
 
 def _encode(value: Any) -> Any:
-    if isinstance(value, str):
-        return value
-    return np.float64(value) if isinstance(value, float) else np.asarray(value, np.int64)[()]
+    return value if isinstance(value, str) else np.asarray(value, np.int64)[()]
 
 
 def _vary_alike(arrays: Sequence[Any]) -> list[Any]:

@@ -16,9 +16,10 @@ from jaxgraph._adjacency import (
     row_operands,
 )
 from jaxgraph._arguments import ArrayLike, as_id_pairs, as_ids, invalid
-from jaxgraph._gather import checked_ids, take
+from jaxgraph._gather import take
 from jaxgraph._graph import Graph, node_slots
 from jaxgraph._primitive import Kernel, Shape, Shapes
+from jaxgraph._require import checked_ids
 
 
 def has_nodes(

@@ -125,11 +125,6 @@ def edge_vectors(
     return _vectors(clouds, graph.senders, graph.receivers, shifts, cell, fill)
 
 
-def _structures(clouds: Clouds) -> tuple[int, ...]:
-    """The shape of an array with an entry for each cloud."""
-    return clouds.batch + (() if clouds.sizes is None else clouds.sizes.shape[-1:])
-
-
 def _broadcasts(shape: tuple[int, ...], to: tuple[int, ...]) -> bool:
     pairs = zip(shape[::-1], to[::-1], strict=False)
     return len(shape) <= len(to) and all(own in (1, full) for own, full in pairs)
@@ -137,8 +132,8 @@ def _broadcasts(shape: tuple[int, ...], to: tuple[int, ...]) -> bool:
 
 def _as_cell(op: str, clouds: Clouds, cell: ArrayLike) -> Any:
     cell, square = as_floats(op, "cell", cell), (clouds.points.shape[-1],) * 2
-    if cell.shape[-2:] != square or not _broadcasts(cell.shape[:-2], _structures(clouds)):
-        each = f" or {_structures(clouds) + square}" if _structures(clouds) else ""
+    if cell.shape[-2:] != square or not _broadcasts(cell.shape[:-2], clouds.each):
+        each = f" or {clouds.each + square}" if clouds.each else ""
         raise invalid(
             op,
             f"cell has shape {cell.shape}; it must be {square}{each}, with lattice vectors as rows "
@@ -152,7 +147,7 @@ def _as_pbc(op: str, clouds: Clouds, pbc: ArrayLike) -> Any:
     if pbc is True:
         return None
     pbc, dims = as_array(pbc), clouds.points.shape[-1]
-    if not _broadcasts(pbc.shape, shape := (*_structures(clouds), dims)):
+    if not _broadcasts(pbc.shape, shape := (*clouds.each, dims)):
         raise invalid(op, f"pbc has shape {pbc.shape}; give a bool, or shape ({dims},) or {shape}")
     return as_mask(op, "pbc", pbc, pbc.shape)
 
@@ -162,7 +157,7 @@ def _find(clouds: Clouds, radius: Any, cell: Any, pbc: Any, **options: Any) -> R
     dtype, dims = clouds.points.dtype, clouds.points.shape[-1]
     if cell is not None:
         dtype = np.promote_types(dtype, cell.dtype)
-        cell = jnp.broadcast_to(cell.astype(dtype), (*_structures(clouds), dims, dims))
+        cell = jnp.broadcast_to(cell.astype(dtype), (*clouds.each, dims, dims))
         pbc = jnp.broadcast_to(True if pbc is None else pbc, cell.shape[:-1])
     radius = jnp.broadcast_to(radius.astype(dtype), clouds.batch)
     operands = dict(clouds.astype(dtype).operands(), radius=radius, cell=cell, pbc=pbc)
@@ -197,7 +192,7 @@ def _vectors(
         if cell.ndim == 2:
             sizes, cell = None, jnp.broadcast_to(cell, clouds.batch + cell.shape)
         else:
-            cell = jnp.broadcast_to(cell, _structures(clouds) + cell.shape[-2:])
+            cell = jnp.broadcast_to(cell, clouds.each + cell.shape[-2:])
     mapped = over_batch(of_item, len(clouds.batch))
     return mapped(clouds.points, sizes, senders, receivers, shifts, cell)
 

@@ -17,6 +17,21 @@ def require(op: str, holds: jax.Array, values: jax.Array, message: str, check: b
     return _require(op, dict(holds=holds, values=values), message=message, check=True)["holds"]
 
 
+def checked_ids(
+    op: str, name: str, ids: Any, size: int, check: bool, batch_rank: int = 0
+) -> tuple[jax.Array, jax.Array]:
+    """Returns `ids` with the bad ones as padding, and a status. Under `check`, those raise."""
+    out = _check_ids(
+        op, dict(ids=ids), batch_rank=batch_rank, argument=name, size=size, check=check
+    )
+    return out["ids"], out["status"]
+
+
+@Kernel
+def _check_ids(operands: Shapes, **_: Any) -> Shapes:
+    return dict(ids=operands["ids"])
+
+
 @Kernel
 def _require(operands: Shapes, **_: Any) -> Shapes:
     return dict(holds=operands["holds"])

@@ -81,10 +81,10 @@ def index_by_time(
 def index_by_weight(
     adjacency: Adjacency, weights: ArrayLike, *, check: bool = True
 ) -> WeightedAdjacency:
-    """Sums each row's weights, so that a step of `random_walk` costs O(log degree). Costs O(edges).
+    """Sums each row's weights, so that a weighted draw costs O(log degree). Costs O(edges).
 
     Args:
-      adjacency: `graph.outgoing()`.
+      adjacency: `graph.outgoing()` for `random_walk`, or `graph.incoming()` for the samplers.
       weights: `[max_edges]`, by edge id; finite, and zero or more.
       check: whether any other weight raises, or counts as zero and gives a false `ok`.
     """
@@ -97,6 +97,10 @@ def weighted(op: str, adjacency: Any, weights: ArrayLike, check: bool) -> Weight
     out = _sum_rows(adjacency, weights, op=op, check=check)
     adjacency = dataclasses.replace(adjacency, status=out["status"])
     return WeightedAdjacency(adjacency, weights, out["thresholds"])
+
+
+def require_thresholds(op: str, index: WeightedAdjacency) -> None:
+    require_table(op, as_adjacency(op, index.adjacency), index.thresholds, np.uint32)
 
 
 def as_times(op: str, name: str, values: ArrayLike) -> Any:

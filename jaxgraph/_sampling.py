@@ -16,6 +16,7 @@ from jaxgraph._row_indexes import (
     as_times,
     is_integral,
     require_table,
+    require_thresholds,
 )
 from jaxgraph._sampling_kernel import Options, Source, id_type, sample_in_turn
 from jaxgraph._sampling_plan import (
@@ -240,7 +241,7 @@ def _unwrap(op: str, given: Any) -> Source:
         require_table(op, as_adjacency(op, given.adjacency), given.times)
         return Source(given.adjacency, edge_times=given.times)
     if isinstance(given, WeightedAdjacency):
-        require_table(op, as_adjacency(op, given.adjacency), given.thresholds, np.uint32)
+        require_thresholds(op, given)
         return Source(given.adjacency, given.weights, given.thresholds)
     return Source(as_adjacency(op, given))
 

@@ -17,8 +17,8 @@ from jaxgraph._arguments import (
     require_per_edge,
     wrong_type,
 )
-from jaxgraph._gather import checked_ids
 from jaxgraph._graph import Graph, as_graph, node_slots
+from jaxgraph._require import checked_ids
 
 
 def to_scipy(graph: Graph | Adjacency, weights: ArrayLike | None = None) -> Any:

@@ -9,11 +9,11 @@ import jax.numpy as jnp
 
 from jaxgraph._adjacency import Adjacency, as_structure, edge_id_type, oriented, row_operands
 from jaxgraph._arguments import ArrayLike, as_capacity, as_id_list, require_fit
+from jaxgraph._filtering import filtered, packed_edge_shapes, restricted
 from jaxgraph._gather import take
 from jaxgraph._graph import Graph, as_graph, join_sides, node_slots, per_side
 from jaxgraph._id_sets import distinct, marked
 from jaxgraph._primitive import Kernel, Shape, Shapes
-from jaxgraph._removal import filtered, packed_edge_shapes, restricted
 from jaxgraph._results import Subgraph
 from jaxgraph._status import all_ok
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxgraph._arguments import ArrayLike, as_capacity, as_floats, invalid
 from jaxgraph._clouds import Clouds, as_clouds
-from jaxgraph._coarsening import Clusters
+from jaxgraph._clusters import Clusters
 from jaxgraph._primitive import Kernel, Shape, Shapes
 
 _OP = "voxel_grid"

@@ -22,7 +22,7 @@ from jaxgraph._arguments import (
 )
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._results import packed_mask
-from jaxgraph._row_indexes import WeightedAdjacency, require_table, weighted
+from jaxgraph._row_indexes import WeightedAdjacency, require_thresholds, weighted
 from jaxgraph._status import Checked, pytree
 
 
@@ -83,7 +83,7 @@ def random_walk(
         adjacency = weighted(op, adjacency, weights, check)
     operands: dict[str, Any] = {}
     if isinstance(adjacency, WeightedAdjacency):
-        require_table(op, as_adjacency(op, adjacency.adjacency), adjacency.thresholds, np.uint32)
+        require_thresholds(op, adjacency)
         operands.update(weights=adjacency.weights, thresholds=adjacency.thresholds)
         adjacency = adjacency.adjacency
     if as_adjacency(op, adjacency).bipartite:

@@ -3,6 +3,7 @@ from typing import Any
 import jax
 import numpy as np
 from inputs import Calls
+from jax_tools import jitted
 
 
 def aggregate(
@@ -10,7 +11,6 @@ def aggregate(
 ) -> Calls:
     in_order = bool(np.all(np.diff(receivers) >= 0))
 
-    @jax.jit
     def op(values: Any, senders: Any, receivers: Any, cotangent: Any) -> Any:
         def total(values: Any) -> Any:
             messages = values[senders]
@@ -21,5 +21,4 @@ def aggregate(
         result, back = jax.vjp(total, values)
         return result, None if cotangent is None else back(cotangent)
 
-    args = jax.device_put((values, senders, receivers, cotangent))
-    yield "XLA segment_sum", lambda i: jax.block_until_ready(op(*args))
+    return jitted(op, values, senders, receivers, cotangent, library="XLA segment_sum")

@@ -42,7 +42,9 @@ struct Cloud {
   int64_t item, segment;
 
   JG_INLINE int32_t size() const { return end - begin; }
-  JG_INLINE int64_t place() const { return item * padding + begin; }  // Among all the items.
+  // Among the points of all the items: that of id 0, and that of the first in this cloud.
+  JG_INLINE int64_t first_row() const { return item * padding; }
+  JG_INLINE int64_t place() const { return first_row() + begin; }
   JG_INLINE const T* point(int64_t id) const { return points + id * dims; }
   JG_INLINE bool present(int64_t id) const {
     bool finite = true;

@@ -1,4 +1,4 @@
-// The strict order in which greedy matching takes edges: by `turn`, then by `preference`, lowest
+// The strict order in which greedy matching takes edges: by turn, then by preference, lowest
 // first. Edges that tie on both never share exactly one node, so ties cannot change the result.
 #pragma once
 
@@ -8,11 +8,12 @@
 
 namespace jg {
 
+constexpr uint32_t kInfinityBits = 0x7F800000u;  // Any word above this is a bad weight.
+
 template <class Id>
 struct EdgeOrder {
   EdgeList<Id> edges;
   const uint32_t* weights;  // Words that order as the weights do, or null.
-  uint32_t heaviest;        // Any word above this is a bad weight.
   Fault bad_weight;
   const Random* random;  // Null without a key.
 
@@ -26,7 +27,7 @@ struct EdgeOrder {
     a = static_cast<uint32_t>(edge.sender);
     b = static_cast<uint32_t>(edge.receiver);
     weight = this->weight(e);
-    if (weights && weights[e] > heaviest && weight != 0) [[unlikely]] {
+    if (weights && weights[e] > kInfinityBits && weight != 0) [[unlikely]] {
       bad_weight.report_real(bit_cast<float>(weights[e]));
       return false;
     }
@@ -35,7 +36,7 @@ struct EdgeOrder {
 
   // With a key, nodes take turns in random order, and an edge comes up with its earlier end.
   JG_INLINE Random turns() const { return random[0]; }
-  JG_INLINE Random ties() const { return random ? random[1] : Random{0x9E3779B97F4A7C15u}; }
+  JG_INLINE Random ties() const { return random ? random[1] : Random{kGolden}; }
 
   // Heaviest first. Breaking ties by a hash, not by id, keeps chains of dependent edges short.
   JG_INLINE static uint64_t preference(Random ties, uint32_t a, uint32_t b, uint32_t weight) {

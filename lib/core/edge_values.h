@@ -26,7 +26,7 @@ struct IdSet {
   int bits = 0;
 
   JG_INLINE int64_t* slot(int64_t id, uint64_t probe) const {
-    const uint64_t home = static_cast<uint64_t>(id) * 0x9E3779B97F4A7C15u >> (64 - bits);
+    const uint64_t home = static_cast<uint64_t>(id) * kGolden >> (64 - bits);
     return slots + ((home + probe) & low_bits(bits));
   }
   JG_INLINE void insert(int64_t id) const {
@@ -114,21 +114,5 @@ struct EdgeWeights {
                               : from(static_cast<const int32_t*>(ids));
   }
 };
-
-// Whether a row lists `node`.
-template <class Id>
-JG_INLINE bool row_holds(const Rows<Id>& rows, Row row, int64_t node, bool sorted) {
-  const Id* first = rows.indices.data + row.begin;
-  const Id wanted = static_cast<Id>(node);
-  int64_t n = row.degree;
-  if (!sorted) {
-    Id found = 0;
-    for (int64_t j = 0; j < n; ++j) found |= first[j] == wanted;
-    return found;
-  }
-  // Which half holds it is unpredictable, so the search does not branch on that.
-  for (; n > 1; n -= n / 2) first += (first[n / 2] <= wanted) * (n / 2);
-  return n == 1 && *first == wanted;
-}
 
 }  // namespace jg

@@ -98,4 +98,20 @@ struct Rows {
   }
 };
 
+// Whether a row lists `node`.
+template <class Id>
+JG_INLINE bool row_holds(const Rows<Id>& rows, Row row, int64_t node, bool sorted) {
+  const Id* first = rows.indices.data + row.begin;
+  const Id wanted = static_cast<Id>(node);
+  int64_t n = row.degree;
+  if (!sorted) {
+    Id found = 0;
+    for (int64_t j = 0; j < n; ++j) found |= first[j] == wanted;
+    return found;
+  }
+  // Which half holds it is unpredictable, so the search does not branch on that.
+  for (; n > 1; n -= n / 2) first += (first[n / 2] <= wanted) * (n / 2);
+  return n == 1 && *first == wanted;
+}
+
 }  // namespace jg

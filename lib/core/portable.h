@@ -64,6 +64,12 @@ struct Count {
   JG_INLINE int64_t get() const { return actual && *actual < bound ? *actual : bound; }
 };
 
+// A run of an array whose ends only the device knows.
+struct Window {
+  const int64_t* begin;
+  Count size;
+};
+
 template <class T>
 constexpr T kInfinity = std::numeric_limits<T>::infinity();
 

@@ -7,6 +7,8 @@
 
 namespace jg {
 
+constexpr uint64_t kGolden = 0x9E3779B97F4A7C15u;  // 2^64 over the golden ratio.
+
 JG_INLINE uint64_t mix64(uint64_t x) {
   x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9u;
   x = (x ^ (x >> 27)) * 0x94D049BB133111EBu;
@@ -36,9 +38,7 @@ struct Random {
     return random;
   }
 
-  JG_INLINE uint64_t bits(uint64_t draw) const {
-    return mix64(state + (draw + 1) * 0x9E3779B97F4A7C15u);
-  }
+  JG_INLINE uint64_t bits(uint64_t draw) const { return mix64(state + (draw + 1) * kGolden); }
 
   // An independent stream for `item`.
   JG_INLINE Random fork(uint64_t item) const { return {bits(item)}; }

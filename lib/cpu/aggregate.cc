@@ -13,8 +13,8 @@ namespace {
 
 // `sums` holds each row's unfinished tile, and `tiles` the sum of its finished ones, if it has any.
 template <class T, int kWidth>
-JG_FLATTEN void scatter(const MessageEdges edges, const Messages<T> messages, T* __restrict sums,
-                        T* __restrict tiles, uint32_t* __restrict counts) {
+JG_FLATTEN void add_in_place(const MessageEdges edges, const Messages<T> messages,
+                             T* __restrict sums, T* __restrict tiles, uint32_t* __restrict counts) {
   const T* __restrict values = messages.row(0);
   std::fill_n(sums, edges.to.size * kWidth, 0);
   std::fill_n(counts, edges.to.size, 0);
@@ -45,8 +45,8 @@ template <class T>
 bool try_scatter(Executor& ex, const BatchEdges& batch, const ReductionJob<T>& job) {
   // An item's pass is serial and waits for memory, so it loses to many threads and on many rows.
   constexpr int64_t kCachedBytes = 4 << 20;
-  constexpr std::array passes{scatter<T, 0>, scatter<T, 1>, scatter<T, 2>, scatter<T, 3>,
-                              scatter<T, 4>};
+  constexpr std::array passes{add_in_place<T, 0>, add_in_place<T, 1>, add_in_place<T, 2>,
+                              add_in_place<T, 3>, add_in_place<T, 4>};
   const int64_t width = job.messages.width, rows = job.spans;
   const int64_t bytes = std::max(rows, batch.from.size) * width * sizeof(T);
   if (width >= std::ssize(passes) || job.out.winners || job.messages.gates.first.given ||
@@ -78,10 +78,7 @@ void reduce_spans(Executor& ex, const ReductionJob<T>& job) {
   });
 }
 
-#define JG_REDUCE(T) template void reduce_spans(Executor&, const ReductionJob<T>&);
-#define JG_SCATTER(T) \
-  template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<T>&);
-JG_FOR_EACH_REDUCED_TYPE(JG_REDUCE)
-JG_FOR_EACH_SUMMED_TYPE(JG_SCATTER)
+JG_FOR_EACH_REDUCED_TYPE(JG_DEFINE_REDUCE_SPANS)
+JG_FOR_EACH_SUMMED_TYPE(JG_DEFINE_TRY_SCATTER)
 
 }  // namespace jg

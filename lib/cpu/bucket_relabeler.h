@@ -67,7 +67,6 @@ class BucketRelabeler {
 
  private:
   static constexpr uint32_t kNoPlace = UINT32_MAX;
-  static constexpr uint64_t kGolden = 0x9E3779B97F4A7C15u;
 
   // The known ids, and then the ones to label.
   struct Items {

@@ -1,5 +1,6 @@
 // The CPU's FFI handler and its Python module.
 
+#include "cpu/denormals.h"
 #include "cpu/executor.h"
 #include "cpu/settings.h"
 #include "ops/binding.h"

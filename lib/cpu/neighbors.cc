@@ -20,30 +20,7 @@ void find_neighbors(Executor& ex, const NeighborJob<T>& job) {
                        });
 }
 
-template <class T>
-void find_pairs(Executor& ex, const PairJob<T>& job) {
-  const Clouds<T>& clouds = job.wrapped;
-  const int64_t room = clouds.items * job.tally.max_edges;
-  const PairStash stash{ex.scratch<uint64_t>(room), room, ex.scratch<int64_t>(1),
-                        ex.scratch<int64_t>(clouds.items * clouds.num_points),
-                        ex.scratch<bool>(clouds.size())};
-  *stash.used = 0;
-  std::fill_n(stash.incomplete, clouds.size(), false);
-  const auto size = [&](int64_t c) { return clouds[c].size(); };
-  const auto pass = [&](const PairRows* rows) {
-    for_each_uneven_task(
-        ex, clouds.size(), 50 * int64_t{clouds.dims}, size, [&](Executor& own, int64_t c) {
-          with_vector_width([&](auto bytes) { pair_cloud<bytes>(own, job, stash, rows, c); });
-        });
-  };
-  pass(nullptr);
-  const PairRows rows = place_rows(ex, job.tally);
-  pass(&rows);
-}
-
 template void find_neighbors(Executor&, const NeighborJob<float>&);
 template void find_neighbors(Executor&, const NeighborJob<double>&);
-template void find_pairs(Executor&, const PairJob<float>&);
-template void find_pairs(Executor&, const PairJob<double>&);
 
 }  // namespace jg

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "cpu/denormals.h"
+
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
@@ -15,26 +17,13 @@
 namespace jg {
 namespace {
 
+void relax() {
 #ifdef __x86_64__
-constexpr uint64_t kFlushBits = 0x8040;
-uint64_t float_mode() { return _mm_getcsr(); }
-void set_float_mode(uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
-void relax() { _mm_pause(); }
+  _mm_pause();
 #elif defined(__aarch64__)
-constexpr uint64_t kFlushBits = 1 << 24;
-uint64_t float_mode() {
-  uint64_t mode;
-  asm volatile("mrs %0, fpcr" : "=r"(mode));
-  return mode;
-}
-void set_float_mode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
-void relax() { asm volatile("yield"); }
-#else
-constexpr uint64_t kFlushBits = 0;
-uint64_t float_mode() { return 0; }
-void set_float_mode(uint64_t) {}
-void relax() {}
+  asm volatile("yield");
 #endif
+}
 
 using Clock = std::chrono::steady_clock;
 constexpr auto kLinger = std::chrono::microseconds(200);
@@ -53,9 +42,6 @@ int64_t Relay::add(int64_t task, int64_t amount) {
   turn_ = task + 1;
   return before;
 }
-
-KeepDenormals::KeepDenormals() : saved_(float_mode()) { set_float_mode(saved_ & ~kFlushBits); }
-KeepDenormals::~KeepDenormals() { set_float_mode(saved_); }
 
 struct Team::Shared {
   struct alignas(64) Share {

@@ -14,16 +14,6 @@ namespace jg {
 
 using Schedule = std::function<void(std::function<void()>)>;
 
-// XLA's threads flush denormals to zero. NumPy and the GPU kernels do not.
-class KeepDenormals {
- public:
-  KeepDenormals();
-  ~KeepDenormals();
-
- private:
-  uint64_t saved_ = 0;
-};
-
 // A running sum that the tasks of one loop add to in turn. If they are run kInOrder, the one
 // that is waited for is always under way.
 class Relay {

@@ -1,4 +1,5 @@
-// The steps that vector/ defines, once for each width. Call them through with_vector_width.
+// The point ops' steps in vector/, defined once for each width. Call them through
+// with_vector_width.
 #pragma once
 
 #include "cpu/pair_stash.h"

@@ -119,10 +119,7 @@ bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<T>&) {
   return false;
 }
 
-#define JG_REDUCE(T) template void reduce_spans(Executor&, const ReductionJob<T>&);
-#define JG_SCATTER(T) \
-  template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<T>&);
-JG_FOR_EACH_REDUCED_TYPE(JG_REDUCE)
-JG_FOR_EACH_SUMMED_TYPE(JG_SCATTER)
+JG_FOR_EACH_REDUCED_TYPE(JG_DEFINE_REDUCE_SPANS)
+JG_FOR_EACH_SUMMED_TYPE(JG_DEFINE_TRY_SCATTER)
 
 }  // namespace jg

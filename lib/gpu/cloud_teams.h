@@ -1,6 +1,7 @@
 // A launch in which the blocks form a team for each cloud, and the members can wait for each other.
 #pragma once
 
+#include "core/cloud.h"
 #include "gpu/executor.h"
 #include "gpu/farthest_block.h"
 #include "gpu/post.h"

@@ -1,7 +1,6 @@
 // How the threads of a block agree on the farthest point, with one barrier.
 #pragma once
 
-#include "core/cloud.h"
 #include "gpu/collectives.h"
 
 namespace jg::gpu {

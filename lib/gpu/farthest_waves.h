@@ -10,7 +10,6 @@
 #include "gpu/box3.h"
 #include "gpu/cloud_teams.h"
 #include "gpu/spatial_order.h"
-#include "ops/farthest_points.h"
 
 namespace jg::gpu {
 

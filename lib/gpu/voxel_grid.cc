@@ -19,7 +19,7 @@ struct VoxelTable {
   // Enters a point whose voxel is written, and returns its slot.
   JG_INLINE uint32_t* enter(const Cloud<T>& cloud, uint32_t id) const {
     const int64_t dims = cloud.dims;
-    const T* all = voxels + cloud.item * cloud.padding * dims;
+    const T* all = voxels + cloud.first_row() * dims;
     const uint32_t hash =
         hash_voxel(all + id * dims, cloud.dims, static_cast<uint32_t>(mix64(cloud.segment)));
     for (uint64_t at = hash >> (32 - bits);; ++at) {

@@ -51,7 +51,8 @@ Grouped group_by_receiver(Executor& ex, const BatchEdges& batch, int64_t graphs)
   return {graphs, rows, to_sort, sorted, Count(n, real)};
 }
 
-EdgeList list_edges(Executor& ex, const BatchEdges& batch, const Grouped& grouped, bool with_ids) {
+ListedEdges list_edges(Executor& ex, const BatchEdges& batch, const Grouped& grouped,
+                       bool with_ids) {
   int64_t* senders = ex.scratch<int64_t>(grouped.size.bound);
   int64_t* ids = with_ids ? ex.scratch<int64_t>(grouped.size.bound) : nullptr;
   ex.for_each_range(

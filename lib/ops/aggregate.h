@@ -19,7 +19,7 @@ constexpr bool kMayBeSummed = std::is_floating_point_v<T> || std::is_unsigned_v<
 #define JG_FOR_EACH_REDUCED_TYPE(F) JG_FOR_EACH_SUMMED_TYPE(F) F(int32_t) F(int64_t)
 
 // The real edges in order of (item, receiver, edge id). Shared edges are listed once for all items.
-struct EdgeList {
+struct ListedEdges {
   Count size;
   const int64_t* senders;
   const int64_t* ids;  // Null if nothing depends on them.
@@ -43,7 +43,7 @@ struct Terms {
 template <class T>
 struct ReductionJob {
   BatchMessages<T> messages;
-  EdgeList edges;
+  ListedEdges edges;
   int64_t items, spans;
   bool shared;
   const Terms* tile_terms;  // Null once the tiles are reduced.
@@ -74,5 +74,9 @@ void reduce_spans(Executor& ex, const ReductionJob<T>& job);
 // Writes the same sums or means straight from the edges, if that is faster than grouping them.
 template <class T>
 bool try_scatter(Executor& ex, const BatchEdges& edges, const ReductionJob<T>& job);
+
+#define JG_DEFINE_REDUCE_SPANS(T) template void reduce_spans(Executor&, const ReductionJob<T>&);
+#define JG_DEFINE_TRY_SCATTER(T) \
+  template bool try_scatter(Executor&, const BatchEdges&, const ReductionJob<T>&);
 
 }  // namespace jg

@@ -29,8 +29,6 @@ inline Call decode(ffi::RemainingArgs args, ffi::RemainingRets results, ffi::Dic
   for (auto it = values.begin(); it != values.end(); ++it) {
     if (values.isa<int64_t>(it)) {
       attributes.push_back({*it, *values.get<int64_t>(*it)});
-    } else if (values.isa<double>(it)) {
-      attributes.push_back({*it, *values.get<double>(*it)});
     } else if (values.isa<std::string_view>(it)) {
       attributes.push_back({*it, *values.get<std::string_view>(*it)});
     } else {

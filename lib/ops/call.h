@@ -34,7 +34,7 @@ struct Buffer {
 
 struct Attribute {
   std::string_view name;
-  std::variant<int64_t, double, std::string_view, Span<const int64_t>> value;
+  std::variant<int64_t, std::string_view, Span<const int64_t>> value;
 };
 
 // A message may hold {value} or {real}, which the kernel reports, and {argument} and {limit}.
@@ -55,7 +55,6 @@ class Call {
 
   int64_t integer(std::string_view name) const { return attribute<int64_t>(name); }
   bool flag(std::string_view name) const { return integer(name) != 0; }
-  double real(std::string_view name) const { return attribute<double>(name); }
   std::string_view text(std::string_view name) const { return attribute<std::string_view>(name); }
   Span<const int64_t> integers(std::string_view name) const {
     return attribute<Span<const int64_t>>(name);
@@ -73,9 +72,7 @@ class Call {
   BatchedIds in_ids(std::string_view name, int nth = 0) const {
     return ids(find(inputs_, name, nth));
   }
-  BatchedIds out_ids(std::string_view name, int nth = 0) const {
-    return ids(find(outputs_, name, nth));
-  }
+  BatchedIds out_ids(std::string_view name) const { return ids(find(outputs_, name, 0)); }
 
   // Of an operand, or else a result. The width of an absent one is 0; axes skip the batch.
   int width(std::string_view name) const;
@@ -135,7 +132,7 @@ class Item {
     return call.out<T>(name, nth)[index_];
   }
   Ids in_ids(std::string_view name, int nth = 0) const { return call.in_ids(name, nth)[index_]; }
-  Ids out_ids(std::string_view name, int nth = 0) const { return call.out_ids(name, nth)[index_]; }
+  Ids out_ids(std::string_view name) const { return call.out_ids(name)[index_]; }
 
   Fault fault(FaultMessage message) { return call.declare(declared_++, index_, message); }
   IdSpace id_space(std::string_view argument, int64_t size);

@@ -14,7 +14,7 @@ Clouds<T> read_clouds(Executor& ex, Call& call, std::string_view points = "point
   const BatchedIds sizes = call.in_ids(sizes_name);
   const int64_t items = call.items(), n = call.dim(points, 0);
   const int64_t segments = sizes.first.given ? sizes.first.size : 1;
-  int64_t* starts = nullptr;
+  const int64_t* starts = nullptr;
   if (sizes.first.given) {
     const Fault bad_size =
         call.fault({"{argument} holds {value}; each must be in [0, {limit}], the number of points",
@@ -23,16 +23,12 @@ Clouds<T> read_clouds(Executor& ex, Call& call, std::string_view points = "point
         call.fault({"{argument} sums to {value}, but there are only {limit} points; pass the "
                     "size of each concatenated cloud",
                     sizes_name, n});
-    starts = ex.scratch<int64_t>(items * segments + 1);
-    ex.scan(
-        items * segments,
-        [=] JG_DEVICE(int64_t c) {
-          const int64_t size = sizes[c / segments][c % segments];
-          if (!in_range(size, n + 1)) bad_size.of(c / segments).report(size);
-          return std::clamp<int64_t>(size, 0, n);
-        },
-        [=] JG_DEVICE(int64_t c, int64_t before, int64_t) { starts[c] = before; },
-        [=] JG_DEVICE(int64_t total) { starts[items * segments] = total; });
+    const auto checked_size = [=] JG_DEVICE(int64_t c) {
+      const int64_t size = sizes[c / segments][c % segments];
+      if (!in_range(size, n + 1)) bad_size.of(c / segments).report(size);
+      return std::clamp<int64_t>(size, 0, n);
+    };
+    starts = sum_up(ex, items * segments, checked_size).before;
     ex.for_each(items, [=] JG_DEVICE(int64_t item) {
       const int64_t total = starts[(item + 1) * segments] - starts[item * segments];
       if (total > n) overrun.of(item).report(total);
@@ -75,17 +71,6 @@ void mark_present(Executor& ex, Call& call, const Clouds<T>& clouds) {
         present[row] = cloud.holds(id);
       },
       clouds.dims);
-}
-
-// Returns `size + 1` running sums of the counts, from 0.
-template <class Number>
-const int64_t* running_sums(Executor& ex, const Number* counts, int64_t size) {
-  int64_t* sums = ex.scratch<int64_t>(size + 1);
-  ex.scan(
-      size, [=] JG_DEVICE(int64_t i) -> int64_t { return counts[i]; },
-      [=] JG_DEVICE(int64_t i, int64_t before, int64_t) { sums[i] = before; },
-      [=] JG_DEVICE(int64_t total) { sums[size] = total; });
-  return sums;
 }
 
 }  // namespace jg

@@ -16,7 +16,6 @@
 #include <functional>
 
 #include "core/graph.h"
-#include "ops/hash_relabeler.h"
 #include "ops/loops.h"
 
 namespace jg {

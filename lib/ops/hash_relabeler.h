@@ -8,12 +8,6 @@
 
 namespace jg {
 
-// A run of an array whose ends only the device knows.
-struct Window {
-  const int64_t* begin;
-  Count size;
-};
-
 // Open addressing, or one entry an id where that is no larger.
 template <class Id>
 struct IdTable {

@@ -31,6 +31,26 @@ void fill(Executor& ex, T* data, int64_t size, std::type_identity_t<T> value) {
   ex.for_each(size, [=] JG_DEVICE(int64_t i) { data[i] = value; });
 }
 
+// Each item's sum of the earlier weights, and behind them the total, which is also kept apart.
+struct PrefixSums {
+  const int64_t *before, *total;
+};
+
+template <class Weight>
+PrefixSums sum_up(Executor& ex, Count items, Weight weight) {
+  int64_t* before = ex.scratch<int64_t>(items.bound + 2);
+  int64_t* total = before + items.bound + 1;
+  ex.scan(
+      items, weight, [=] JG_DEVICE(int64_t i, int64_t sum, int64_t) { before[i] = sum; },
+      [=] JG_DEVICE(int64_t sum) { *total = before[items.get()] = sum; });
+  return {before, total};
+}
+
+template <class Number>
+const int64_t* running_sums(Executor& ex, const Number* counts, int64_t size) {
+  return sum_up(ex, size, [=] JG_DEVICE(int64_t i) -> int64_t { return counts[i]; }).before;
+}
+
 // The key's streams `first` to `first + count`, or null if no key was given.
 inline const Random* fork_key(Executor& ex, Span<const uint32_t> key, int64_t first,
                               int64_t count) {

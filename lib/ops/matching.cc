@@ -9,8 +9,6 @@
 namespace jg {
 namespace {
 
-constexpr uint32_t kInfinityBits = 0x7F800000u;
-
 // Replaces doubles by their ranks, which fit the word that the order has for a weight.
 template <class Id>
 const uint32_t* rank_weights(Executor& ex, EdgeList<Id> edges, const double* weights, Fault bad) {
@@ -46,7 +44,7 @@ EdgeOrder<Id> read_order(Executor& ex, Item& item) {
           ? rank_weights(ex, edges, item.in<double>("weights").data, item.fault(bad_weight))
           : item.in<uint32_t>("weights").data;
   const Random* random = fork_key(ex, item.in<uint32_t>("key"), 0, 2);
-  return {edges, weights, kInfinityBits, item.fault(bad_weight), random};
+  return {edges, weights, item.fault(bad_weight), random};
 }
 
 template <class Id>

@@ -1,5 +1,5 @@
 // Merges parallel edges, by one sort on (sender, receiver). With labels it contracts clusters
-// first; with `both_ways` it takes each edge's reverse as well.
+// first; with an edge map of twice the length it takes each edge's reverse as well.
 
 #include "ops/loops.h"
 #include "ops/operands.h"

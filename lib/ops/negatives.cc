@@ -3,7 +3,6 @@
 // present, and, for a row that may hold half of those, listing the candidates. Only the first runs
 // on most graphs, and it costs O(sample).
 
-#include "core/edge_values.h"
 #include "ops/loops.h"
 #include "ops/operands.h"
 #include "relabeler.h"
@@ -137,11 +136,10 @@ void draw_from_bitmaps(Executor& ex, const Negatives<Id>& task, Count nodes, Poo
                          if (other == rows.num_neighbors || !task.present[other]) return;
                          claim_bit(bitmaps + m * bans->words_each, places[other]);
                        });
-  int64_t* ranks = ex.scratch<int64_t>(words.bound + 1);
-  ex.scan(
-      words, [=] JG_DEVICE(int64_t w) -> int64_t { return 32 - count_bits(bitmaps[w]); },
-      [=] JG_DEVICE(int64_t w, int64_t before, int64_t) { ranks[w] = before; },
-      [=] JG_DEVICE(int64_t total) { ranks[words.get()] = total; });
+  const auto free_bits = [=] JG_DEVICE(int64_t w) -> int64_t {
+    return 32 - count_bits(bitmaps[w]);
+  };
+  const int64_t* ranks = sum_up(ex, words, free_bits).before;
   ex.for_each(
       nodes,
       [=] JG_DEVICE(int64_t i) {

@@ -1,4 +1,5 @@
-// Reads the library's types from a call. The names match the `operands` methods in Python.
+// Reads the library's types from a call. The names match Python's `edge_operands` and
+// `row_operands`.
 #pragma once
 
 #include "core/graph.h"

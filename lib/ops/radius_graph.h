@@ -93,7 +93,7 @@ struct PairJob {
   JG_INLINE void shift_between(const Cloud<T>& cloud, int64_t sender, int64_t receiver,
                                const int32_t* image, int32_t* shift) const {
     const int dims = kDims ? kDims : cloud.dims;
-    const int32_t* own = wraps + cloud.item * cloud.padding * dims;
+    const int32_t* own = wraps + cloud.first_row() * dims;
     for (int x = 0; x < dims; ++x) {
       shift[x] = image[x] - own[sender * dims + x] + own[receiver * dims + x];
     }

@@ -28,14 +28,10 @@ struct RowList {
 };
 
 inline RowList list_rows(Executor& ex, const Row* rows, Count size, int piece_bits = 0) {
-  int64_t* starts = ex.scratch<int64_t>(size.bound + 1);
-  int64_t* pieces = ex.scratch<int64_t>(1);
-  ex.scan(
-      size,
-      [=] JG_DEVICE(int64_t i) { return (rows[i].degree + (1 << piece_bits) - 1) >> piece_bits; },
-      [=] JG_DEVICE(int64_t i, int64_t before, int64_t) { starts[i] = before; },
-      [=] JG_DEVICE(int64_t total) { *pieces = starts[size.get()] = total; });
-  return {rows, size, starts, pieces};
+  const PrefixSums pieces = sum_up(ex, size, [=] JG_DEVICE(int64_t i) {
+    return (rows[i].degree + (1 << piece_bits) - 1) >> piece_bits;
+  });
+  return {rows, size, pieces.before, pieces.total};
 }
 
 // Calls `f(i, piece of that row, piece of the list)` for each of the first `most` pieces.

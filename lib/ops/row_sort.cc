@@ -67,16 +67,11 @@ void reorder(Executor& ex, Count size, int bits, Key key, int64_t** order, int64
 void sort_long_rows(Executor& ex, PackedRows rows, int64_t bound, const KeyedEntries& entries) {
   if (rows.size.bound > INT32_MAX) throw BadArgument("only fewer than 2^31 rows can be sorted");
   const auto scope = ex.scope();
-  int64_t* starts = ex.scratch<int64_t>(rows.size.bound + 1);
-  int64_t* total = ex.scratch<int64_t>(1);
-  ex.scan(
-      rows.size,
-      [=] JG_DEVICE(int64_t r) -> int64_t {
-        return rows[r].degree > kLongestSortedAlone ? rows[r].degree : 0;
-      },
-      [=] JG_DEVICE(int64_t r, int64_t before, int64_t) { starts[r] = before; },
-      [=] JG_DEVICE(int64_t sum) { *total = starts[rows.size.get()] = sum; });
-  const Count size = ex.tighten(Count(bound, total));
+  const PrefixSums sums = sum_up(ex, rows.size, [=] JG_DEVICE(int64_t r) -> int64_t {
+    return rows[r].degree > kLongestSortedAlone ? rows[r].degree : 0;
+  });
+  const int64_t* starts = sums.before;
+  const Count size = ex.tighten(Count(bound, sums.total));
   int64_t* places = ex.scratch<int64_t>(size.bound);
   int64_t *order = ex.scratch<int64_t>(size.bound), *spare = ex.scratch<int64_t>(size.bound);
   int64_t* unsorted = order;

@@ -1,6 +1,6 @@
 // A handler for XLA's CPU platform that runs the GPU's kernels, on copies of the buffers.
 
-#include "cpu/team.h"
+#include "cpu/denormals.h"
 #include "gpu/executor.h"
 #include "ops/binding.h"
 

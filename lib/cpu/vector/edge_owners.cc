@@ -22,7 +22,7 @@ void owners_of(const EdgeOrder<Id> order, int64_t begin, int64_t end, uint32_t* 
     suspect |= higher > nodes;
   }
   for (int64_t e = begin; order.weights && e < end; ++e)
-    suspect |= order.weights[e] > order.heaviest;
+    suspect |= order.weights[e] > kInfinityBits;
   for (int64_t e = begin; suspect && e < end; ++e) {
     uint32_t a, b, weight;
     if (!order.read(e, a, b, weight)) owners[e] = static_cast<uint32_t>(nodes);

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "cpu/vector/farthest_sampler.h"
-#include "ops/farthest_points.h"
 
 namespace jg {
 JG_VECTOR_BEGIN
@@ -15,17 +14,18 @@ JG_VECTOR_BEGIN
 // points.
 template <class T>
 struct RoundPlan {
+  static constexpr T kLeastDrop = T{1} / 256;
+
   T floor = kInfinity<T>;  // Squared, as is the reach.
   T reach = kInfinity<T>;  // The last round left every point nearer than this to some pick.
   T drop = 0.5;            // From one floor to the next, relatively.
 
   // Follows a sweep that `found` some points above the floor, which were `sampled` or too many.
-  void advance(int64_t found, T farthest, bool sampled, int64_t wanted, T least_drop) {
-    if (found > wanted) drop = std::max(drop * (sampled ? T{0.75} : T{0.5}), least_drop);
+  void advance(int64_t found, T farthest, bool sampled, int64_t wanted) {
+    if (found > wanted) drop = std::max(drop * (sampled ? T{0.75} : T{0.5}), kLeastDrop);
     if (found < wanted / 2) drop = std::min(drop * (found < wanted / 8 ? T{1.5} : T{1.2}), T{0.5});
     if (sampled) reach = floor;
-    floor =
-        std::max((sampled ? floor : farthest) * (1 - drop), std::numeric_limits<T>::denorm_min());
+    floor = std::max((sampled ? floor : farthest) * (1 - drop), kLeastApart<T>);
   }
 };
 
@@ -48,7 +48,6 @@ class Rounds {
 
   // Goes on from `picks[0]`, while any point is apart from all the picks. Returns the count.
   int32_t pick(int32_t samples, int32_t* picks) {
-    constexpr T kLeastDrop = T{1} / 256;
     const int64_t few = tree_.size / (tree_.size > 1 << 17 ? 64 : 32);
     int32_t count = 1, swept = 0;
     while (count < samples) {
@@ -58,10 +57,10 @@ class Rounds {
       // A round makes no more picks than it has points, and a sweep costs the same for fewer.
       const int64_t wanted = std::max<int64_t>(few, count / 2);
       const bool crowded =
-          found.count > 4 * wanted && plan_.drop > kLeastDrop && plan_.floor < found.farthest;
+          found.count > 4 * wanted && plan_.drop > plan_.kLeastDrop && plan_.floor < found.farthest;
       const bool sampled = found.count && !crowded;
       if (sampled) count += sample_found(found.count, samples - count, picks + count);
-      plan_.advance(found.count, found.farthest, sampled, wanted, kLeastDrop);
+      plan_.advance(found.count, found.farthest, sampled, wanted);
     }
     return count;
   }

@@ -57,7 +57,7 @@ void answer_item(Executor& ex, const NeighborJob<T>& job, const Search& search,
   // Whole blocks of every search, unless so few queries would leave threads idle.
   const int64_t run =
       count < 48 * ex.threads() ? 16 : std::clamp<int64_t>(50000 / cost / 48, 1, 6) * 48;
-  const Table<T> table{job, queries.item * queries.padding};
+  const Table<T> table{job, queries.first_row()};
   ex.for_each_task(divide_up(count, run), run * cost, [&](Executor& own, int64_t task) {
     search.answer(own, queries, ids + task * run, std::min(run, count - task * run), k,
                   job.limits[queries.item], table);

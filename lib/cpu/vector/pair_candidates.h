@@ -86,7 +86,7 @@ struct PairIndex {
   }
 
   JG_INLINE const int32_t* wraps(int64_t id) const {
-    return job.wraps + (cloud.item * cloud.padding + id) * tree.dims();
+    return job.wraps + (cloud.first_row() + id) * tree.dims();
   }
 };
 

@@ -60,7 +60,7 @@ struct VoxelTable {
 
 template <int kDims, class T>
 int32_t number(Executor& ex, const VoxelJob<T>& job, const Cloud<T> cloud) {
-  const int64_t dims = kDims ? kDims : cloud.dims, first_row = cloud.item * cloud.padding;
+  const int64_t dims = kDims ? kDims : cloud.dims, first_row = cloud.first_row();
   VoxelTable<kDims, T> table{dims, ex.scratch<T>(cloud.size() * dims)};
   const int most_bits = bits_for(2 * int64_t{cloud.size()} + 2);
   T* voxels = ex.scratch<T>(kBatch * dims);
