@@ -74,6 +74,21 @@ def test_picking_every_point(n, rng):
     assert_matches(fps(points, n), reference.farthest_point_sample(points, n))
 
 
+def test_more_samples_than_a_large_cloud_has_points(rng):
+    """Ties at every distance, and at the end copies, whose distance is zero."""
+    points, mask = rng.integers(14, size=(8500, 3)).astype(np.float32), rng.random(8500) < 0.5
+    expected = reference.farthest_point_sample(points, 4400, mask=mask)
+    assert_matches(fps(points, 4400, mask=mask), expected)
+
+
+@pytest.mark.parametrize("dims", [3, 6])
+def test_a_large_cloud_among_many_small_ones(rng, dims):
+    sizes = np.insert(rng.integers(40, size=20), 7, 9000)
+    points = rng.normal(size=(sizes.sum() + 5, dims)).astype(np.float32)
+    expected = reference.farthest_point_sample(points, 30, sizes=sizes)
+    assert_matches(fps(points, 30, sizes=sizes), expected)
+
+
 def test_thousands_of_ties_for_farthest(rng):
     """Distinct points whose distances from the rest all overflow, and copies of one point."""
     points = rng.normal(size=(16_000, 3)).astype(np.float32)
