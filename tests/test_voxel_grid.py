@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from point_clouds import hard_clouds, stacked_results
 from reference import neighbors as reference
-from support import assert_matches, raises, ready, real_data
+from support import assert_matches, cpu_limits, raises, ready, real_data
 
 import jaxgraph as jg
 
@@ -22,7 +22,19 @@ def test_hard_clouds_equal_the_reference(rng, dims, dtype):
 @pytest.mark.cpu_only
 def test_a_table_that_has_to_grow(rng):
     points = rng.integers(70, size=(200_000, 3)).astype(np.float32)
-    assert_matches(jg.voxel_grid(points, 1), reference.voxel_grid(points, 1))
+    with cpu_limits(threads=1):
+        assert_matches(jg.voxel_grid(points, 1), reference.voxel_grid(points, 1))
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize(("dims", "dtype"), [(1, "float32"), (3, "float32"), (2, "float64")])
+def test_a_large_cloud_is_shared_among_threads(rng, dims, dtype):
+    """The suite's four devices give XLA four threads. Outliers send a cloud back to one."""
+    mask = rng.random(70_000) < 0.9
+    with jax.enable_x64(dtype == "float64"):
+        for points in hard_clouds(rng, len(mask), dims, dtype):
+            expected = reference.voxel_grid(points, 0.25, mask=mask)
+            assert_matches(jg.voxel_grid(points, 0.25, mask=mask), expected)
 
 
 def test_voxels_are_floors_and_minus_zero_is_zero():

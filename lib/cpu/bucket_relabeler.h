@@ -3,7 +3,8 @@
 // cache, and each chunk reads the answers back.
 #pragma once
 
-#include "ops/hash_relabeler.h"
+#include "ops/call.h"
+#include "ops/loops.h"
 
 namespace jg {
 
