@@ -52,7 +52,7 @@ struct Team::Shared {
   explicit Shared(int threads) : shares(threads) {}
 
   std::vector<Share> shares;
-  int seated = 0;
+  std::atomic<unsigned> seated{0};
   alignas(64) std::atomic<int64_t> unclaimed{0};
   std::atomic<int64_t> unfinished{0};
   int64_t tasks = 0;
@@ -91,7 +91,9 @@ struct Team::Shared {
     return worked;
   }
 
-  void help(int seat) {
+  void help() {
+    helpers.load();  // Shows TSan the hand-over, which it cannot see inside XLA's pool.
+    const int seat = static_cast<int>(1 + seated++ % (shares.size() - 1));
     const KeepDenormals mode;
     auto last = Clock::now();
     wait_until([&] {
@@ -112,8 +114,7 @@ void Team::share(int64_t tasks, Order order, const void* context,
   Shared& shared = *shared_;
   while (shared.helpers < std::min<int64_t>(threads_, tasks) - 1) {
     ++shared.helpers;
-    const int seat = 1 + shared.seated++ % (threads_ - 1);
-    schedule_([shared = shared_, seat] { shared->help(seat); });
+    schedule_([shared = shared_] { shared->help(); });
   }
   const int shares = order == kInOrder ? 0 : static_cast<int>(std::min<int64_t>(threads_, tasks));
   shared.tasks = tasks, shared.shares_in_use = shares;
