@@ -18,7 +18,7 @@ class Team {
   using Mailbox = Post<Message>[2];  // Used by turns, since no member gets two steps ahead.
 
   JG_DEVICE_INLINE Team(Mailbox* mailboxes, uint64_t seal, int member, int members)
-      : mailboxes_(mailboxes), seal_(seal), member_(member), members_(members) {}
+      : mailboxes_(mailboxes), step_(seal), member_(member), members_(members) {}
 
   JG_DEVICE_INLINE static Team of_one_block() { return {nullptr, 0, 0, 1}; }
 
@@ -51,21 +51,21 @@ class Team {
   // Gives thread i the message of member i. A barrier must come before and after.
   template <bool kSharesWrites>
   JG_DEVICE_INLINE Message exchange(Message own, Message otherwise) {
-    const uint64_t seal = mix64(seal_ + ++steps_);
+    const uint64_t seal = mix64(++step_);
     if (thread_index() >= members_) return otherwise;
     if (thread_index() == 0) {
       if (kSharesWrites) fence();
-      mailboxes_[member_][steps_ & 1].send(own, seal);
+      mailboxes_[member_][step_ & 1].send(own, seal);
     }
-    const Message other = mailboxes_[thread_index()][steps_ & 1].receive(seal);
+    const Message other = mailboxes_[thread_index()][step_ & 1].receive(seal);
     if (kSharesWrites) fence();
     return other;
   }
 
   Mailbox* mailboxes_;
-  uint64_t seal_;
+  uint64_t step_;  // Counts on from the seal of the launch.
   int member_, members_;
-  uint32_t calls_ = 0, steps_ = 0;
+  uint32_t calls_ = 0;
 };
 
 // A cloud's share of the blocks is its share of the points. Clouds whose share is under one block

@@ -189,7 +189,7 @@ class Waves : WaveMemory<T> {
   // A pick leaves alone what is beyond its own distance: such a point is either picked before it,
   // or is by then nearer to another pick.
   JG_DEVICE_INLINE Candidate<T> apply_wave(int leaf, uint32_t size) const {
-    const Leaf<T> own = leaves[leaf];
+    const Leaf<T>& own = leaves[leaf];
     Candidate<T> best = own.candidate();
     const int32_t picked = own.picked ? own.best_id : -1;
     for (uint32_t first = 0; first < size; first += kWarp) {
