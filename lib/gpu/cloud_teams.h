@@ -103,8 +103,8 @@ struct ByTeams {
   }
 };
 
-// Calls `work(team, c)` for each cloud. They share up to `blocks`, or get one each if that is zero.
-// A block gets about as many threads as points.
+// Calls `work(team, c)` for each cloud. They share up to `blocks`, or get one each if that is zero
+// or too few for equal clouds. A block gets about as many threads as points.
 template <int kMostThreads, class T, class Work>
 void for_each_cloud_by_team(Executor& ex, const Clouds<T>& clouds, int64_t blocks,
                             const Work& work) {

@@ -19,6 +19,9 @@ constexpr int kMostTeamThreads = 4096 / sizeof(T);
 template <class T>
 constexpr int kMostEach = 64 / sizeof(T);
 
+template <class T>
+constexpr int32_t kMostInRegisters = kMostEach<T> * kMostPickingThreads;
+
 // The start of cloud c has a distance of zero, unless there is none.
 template <class T>
 JG_DEVICE_INLINE Candidate<T> find_start(Team& team, const FarthestPointJob<T>& job,
@@ -42,8 +45,7 @@ JG_DEVICE_INLINE void pad_picks(const Team& team, const FarthestPointJob<T>& job
   if (team.thread() == 0) job.counts[c] = count;
 }
 
-// Makes one pick after another. `update(pick)` returns the best that the thread knows of
-// afterwards.
+// `update(pick)` returns the best that the thread knows of afterwards.
 template <class T, class Update>
 JG_DEVICE_INLINE void pick_one_by_one(Team& team, const FarthestPointJob<T>& job, int64_t c,
                                       Candidate<T> best, Update update) {
@@ -58,11 +60,10 @@ JG_DEVICE_INLINE void pick_one_by_one(Team& team, const FarthestPointJob<T>& job
 template <class T, int kEach>
 struct InRegisters {
   FarthestPointJob<T> job;
-  int32_t most_points;
 
   JG_DEVICE void operator()() const {
     const Cloud<T> cloud = job.clouds[block_index()];
-    if (cloud.size() > most_points) return;
+    if (cloud.size() > kMostInRegisters<T>) return;
     Team team = Team::of_one_block();
     const Candidate<T> start = find_start(team, job, cloud, block_index());
     const int32_t first = cloud.begin + thread_index() * kEach;
@@ -96,31 +97,27 @@ struct InRegisters {
 };
 
 template <int kEach, class T>
-void pick_in_registers(Executor& ex, const FarthestPointJob<T>& job, int32_t most_points) {
-  const int64_t warps =
-      std::clamp<int64_t>(divide_up(std::min(job.clouds.num_points, most_points), kEach * kWarp), 1,
-                          kMostPickingThreads / kWarp);
+void pick_in_registers(Executor& ex, const FarthestPointJob<T>& job) {
+  const int64_t warps = std::clamp<int64_t>(divide_up(job.clouds.num_points, kEach * kWarp), 1,
+                                            kMostPickingThreads / kWarp);
   launch<kMostPickingThreads>(ex.stream, job.clouds.size(), static_cast<int>(warps) * kWarp,
-                              InRegisters<T, kEach>{job, most_points});
+                              InRegisters<T, kEach>{job});
 }
 
 template <class T>
 struct InWaves {
   FarthestPointJob<T> job;
   WaveMemory<T> memory;
-  int32_t most_skipped;
-  int most_leaves;
-  T fraction;
 
   JG_DEVICE_INLINE void operator()(Team& team, int64_t c) const {
     const Cloud<T> cloud = job.clouds[c];
-    if (cloud.size() <= most_skipped) return;
+    if (cloud.size() <= kMostInRegisters<T>) return;
     const Candidate<T> start = find_start(team, job, cloud, c);
     int32_t *picks = job.indices + c * job.samples, count = start.distance == 0;
     if (count && team.thread() == 0) picks[0] = start.id;
     if (count && job.samples > 1) {
-      count += Waves<T>(memory.of(cloud, c), team, cloud.size(), most_leaves)
-                   .sample(cloud, start.id, job.samples - 1, picks + 1, fraction);
+      count += Waves<T>(memory.of(cloud, c), team, cloud.size())
+                   .sample(cloud, start.id, job.samples - 1, picks + 1);
     }
     pad_picks(team, job, c, count);
   }
@@ -132,7 +129,7 @@ struct InColumns {
   FarthestPointJob<T> job;
   T* columns;  // For each cloud, [dims + 1][size]. The last has the distances.
   int64_t most_small;
-  bool takes_small;
+  bool takes_small;  // Small clouds and large ones each have their own launch.
 
   JG_DEVICE_INLINE void operator()(Team& team, int64_t c) const {
     const Cloud<T> cloud = job.clouds[c];
@@ -162,9 +159,8 @@ struct InColumns {
 
 template <class T>
 void pick_in_columns(Executor& ex, const FarthestPointJob<T>& job) {
-  const int64_t kMostBytesAlone = knob("FPS_ALONE", 160)
-                                  << 10;  // These stay in one multiprocessor's cache.
-  const int kPointsInBlock = knob("FPS_SLICE", 128);
+  constexpr int64_t kMostBytesAlone = 160 << 10;  // These stay in one multiprocessor's cache.
+  constexpr int kPointsInBlock = 128;
   const Clouds<T>& clouds = job.clouds;
   const int64_t points = clouds.items * clouds.num_points, words = clouds.dims + 1;
   InColumns<T> work{job, ex.scratch<T>(points * words), kMostBytesAlone / words / int{sizeof(T)},
@@ -185,21 +181,18 @@ void pick_farthest_points(Executor& ex, const FarthestPointJob<T>& job) {
   if (clouds.size() == 0) return;
   if (job.samples == 0) return fill(ex, job.counts, clouds.size(), 0);
   if (clouds.dims > 3) return pick_in_columns(ex, job);
-  const int32_t most_small = knob("FPS_SMALL", kMostEach<T> * kMostPickingThreads);
   // With sizes, the host cannot tell which kind a cloud is. Each kernel skips the other's.
-  if (clouds.starts || clouds.num_points <= most_small) {
+  if (clouds.starts || clouds.num_points <= kMostInRegisters<T>) {
     // A pick takes less time with the points spread over more of the warp schedulers.
     constexpr int kFew = kMostEach<T> / 2;
-    (clouds.num_points <= knob("FPS_FEW", 4) * kWarp * kFew
-         ? pick_in_registers<kFew, T>
-         : pick_in_registers<kMostEach<T>, T>)(ex, job, most_small);
+    (clouds.num_points <= 4 * kWarp * kFew ? pick_in_registers<kFew, T>
+                                           : pick_in_registers<kMostEach<T>, T>)(ex, job);
   }
-  if (clouds.num_points <= most_small) return;
+  if (clouds.num_points <= kMostInRegisters<T>) return;
   constexpr int kThreads = kMostTeamThreads<T>;
-  for_each_cloud_by_team<kThreads>(
-      ex, clouds, divide_up(clouds.items * clouds.num_points, knob("FPS_EACH", kThreads)),
-      InWaves<T>{job, WaveMemory<T>::make(ex, clouds), most_small, int(knob("FPS_LEAVES", 4096)),
-                 T(knob("FPS_FLOOR", 50)) / 100});
+  for_each_cloud_by_team<kThreads>(ex, clouds,
+                                   divide_up(clouds.items * clouds.num_points, kThreads),
+                                   InWaves<T>{job, WaveMemory<T>::make(ex, clouds)});
 }
 
 template void pick_farthest_points(Executor&, const FarthestPointJob<float>&);

@@ -60,21 +60,21 @@ struct WaveMemory {
 template <class T>
 class Waves : WaveMemory<T> {
  public:
-  JG_DEVICE_INLINE Waves(const WaveMemory<T>& memory, Team& team, int32_t size, int most_leaves)
+  JG_DEVICE_INLINE Waves(const WaveMemory<T>& memory, Team& team, int32_t size)
       : WaveMemory<T>(memory),
         team_(team),
         size_(size),
-        leaf_size_(static_cast<uint32_t>(divide_up(size, most_leaves * kWarp)) * kWarp),
+        leaf_size_(static_cast<uint32_t>(divide_up(size, kMostLeaves * kWarp)) * kWarp),
         num_leaves_(static_cast<int>(divide_up(size, leaf_size_))) {}
 
   // Writes up to `wanted` picks that follow the start, and returns how many.
   JG_DEVICE_INLINE uint32_t sample(const Cloud<T>& cloud, int32_t start, uint32_t wanted,
-                                   int32_t* indices, T fraction) {
+                                   int32_t* indices) {
     Candidate<T> farthest = build(cloud, start);
     uint32_t made = 0;
     while (farthest.distance >= 0) {
       // Points far below the farthest may never be needed.
-      const T floor = farthest.distance * fraction;
+      const T floor = farthest.distance / 2;
       for (int leaf = team_.warp(); leaf < num_leaves_; leaf += team_.warps()) {
         const Leaf<T> own = leaves[leaf];
         if (own.best.distance < floor || !is_safe(leaf, own) || lane_index() != 0) continue;
@@ -101,6 +101,8 @@ class Waves : WaveMemory<T> {
   }
 
  private:
+  static constexpr int kMostLeaves = 4096;
+
   using Memory = WaveMemory<T>;
   using Memory::ids, Memory::sites, Memory::picks, Memory::spare_picks, Memory::leaves,
       Memory::wave, Memory::groups, Memory::count;

@@ -60,7 +60,7 @@ struct ByScan {
 
 template <int kDims, class Order, class T>
 void search(Executor& ex, const NeighborJob<T>& job) {
-  const int kMostScanned = knob("SCANNED", 2048), kMostScannedAxes = knob("AXES", 8);
+  constexpr int kMostScanned = 2048, kMostScannedAxes = 8;
   const Clouds<T>& points = job.points;
   const int64_t n = job.queries.num_points, rows = job.queries.items * n;
   // Small clouds with sizes get a tree too, since the host cannot tell that none of them is large.
@@ -69,10 +69,9 @@ void search(Executor& ex, const NeighborJob<T>& job) {
     const BoxTree<T, kDims> tree = build_tree<kDims>(ex, points);
     const bool ordered = job.own_queries && points.repeat == 1;
     const int32_t* order = ordered ? tree.ids : order_in_space(ex, job.queries);
-    try_by_warp<kDims == 3 && sizeof(T) == 4, 10, 12>(ex.stream, rows,
-                                                      ByTree<T, kDims, Order>{job, tree, order});
+    for_each_by_warp(ex.stream, rows, ByTree<T, kDims, Order>{job, tree, order});
   } else if (points.dims <= kMostScannedAxes) {
-    try_by_warp<kDims == 3 && sizeof(T) == 4, 6, 8>(ex.stream, rows, ByScan<T, kDims, Order>{job});
+    for_each_by_warp(ex.stream, rows, ByScan<T, kDims, Order>{job});
   } else {
     using Tiles = ByTiles<T, Order>;
     launch<Tiles::kThreads>(ex.stream, job.queries.items * divide_up(n, Tiles::kQueries),

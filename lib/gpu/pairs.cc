@@ -230,8 +230,7 @@ void search_pairs(Executor& ex, const PairJob<T>& job) {
       ex.scratch<int64_t>(1),
       ex.scratch<int64_t>(places)};
   fill(ex, search.stashed, 1, 0);
-  try_by_warp<kDims == 3 && sizeof(T) == 4, 6, 8>(
-      ex.stream, places, [=] JG_DEVICE(int64_t place) { search.count(place); });
+  for_each_by_warp(ex.stream, places, [=] JG_DEVICE(int64_t place) { search.count(place); });
   const PairRows rows = place_rows(ex, job.tally);
   for_each_by_warp(ex.stream, places, [=] JG_DEVICE(int64_t place) { search.write(place, rows); });
 }

@@ -50,10 +50,9 @@ void replay_launch(Stream stream, Arena&, const Lockstep::Step& step) {
                             static_cast<const Body*>(step.uploaded), step.items);
 }
 
-template <int kMostThreads, int kLeastResident = 1, class Body>
+template <int kMostThreads, class Body>
 void launch(Queue queue, int64_t blocks, int threads, const Body& body) {
-  if (!queue.lockstep)
-    return launch<kMostThreads, kLeastResident>(queue.stream, blocks, threads, body);
+  if (!queue.lockstep) return launch<kMostThreads>(queue.stream, blocks, threads, body);
   queue.lockstep->note({replay_launch<kMostThreads, Body>, blocks, threads}, body);
 }
 

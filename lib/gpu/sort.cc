@@ -58,7 +58,7 @@ struct InOneBlock : SortJob {
 };
 
 bool suits_blocks(int64_t size, int64_t items) {
-  const int64_t kMostAlone = knob("SORT_ALONE", 16384), kBlocksAtOnce = 64;
+  constexpr int64_t kMostAlone = 16384, kBlocksAtOnce = 64;
   return size <= kMostAlone * std::min(items, kBlocksAtOnce);
 }
 

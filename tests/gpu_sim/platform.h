@@ -1,10 +1,9 @@
 // Stands in for lib/gpu/cuda, so that a C++ compiler builds the GPU kernels and the tests run them.
 //
 // Blocks run in shuffled order, each until it ends or waits, and their threads are fibers that run
-// in shuffled order between barriers.
-// Device memory starts as garbage, and the host cannot touch it. This finds
-// missing barriers, order dependence and stray accesses. It says nothing of speed, and it is no
-// model of a GPU's memory ordering.
+// in shuffled order between barriers. Device memory starts as garbage, and the host cannot touch
+// it. This finds missing barriers, order dependence and stray accesses. It says nothing of speed,
+// and it is no model of a GPU's memory ordering.
 #pragma once
 
 #include <functional>
@@ -50,11 +49,10 @@ constexpr int kMostBlocks = 3, kMostItemsInLaunch = 4;
 enum class Start { kAsUsual, kTogether, kInOrder };
 
 inline int blocks_at_once() { return 3; }
-inline int64_t knob(const char*, int64_t otherwise) { return otherwise; }  // KNOB
 
 void run_grid(int64_t blocks, int threads, Start start, const std::function<void()>& body);
 
-template <int kMostThreads, int kLeastResident = 1, class Body>
+template <int kMostThreads, class Body>
 void launch(Stream stream, int64_t blocks, int threads, const Body& body,
             Start start = Start::kAsUsual) {
   static_assert(sizeof(Body) <= 4096 && std::is_trivially_copy_constructible_v<Body>);

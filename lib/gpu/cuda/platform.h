@@ -34,9 +34,8 @@ JG_DEVICE_INLINE void follow_last_kernel() {
 #endif
 }
 
-template <int kMostThreads, int kLeastResident, class Body>
-__global__ void __launch_bounds__(kMostThreads, kLeastResident)
-    run_body(const __grid_constant__ Body body) {
+template <int kMostThreads, class Body>
+__global__ void __launch_bounds__(kMostThreads, 1) run_body(const __grid_constant__ Body body) {
   follow_last_kernel();
   body();
 }
@@ -73,11 +72,6 @@ inline int blocks_at_once() {
   return multiprocessors;
 }
 
-inline int64_t knob(const char* name, int64_t otherwise) {  // KNOB
-  const char* text = getenv(name);
-  return text ? atoll(text) : otherwise;
-}
-
 template <class Argument>
 void start_grid(Stream stream, void (*kernel)(Argument), int64_t blocks, int64_t items, int threads,
                 const Argument& argument, Start start = Start::kAsUsual) {
@@ -86,7 +80,7 @@ void start_grid(Stream stream, void (*kernel)(Argument), int64_t blocks, int64_t
   cudaLaunchAttribute how{};
   if (start == Start::kTogether) {
     how.id = cudaLaunchAttributeCooperative, how.val.cooperative = 1;
-  } else if (may_start_early(reinterpret_cast<const void*>(kernel)) && knob("PDL", 1)) {
+  } else if (may_start_early(reinterpret_cast<const void*>(kernel))) {
     how.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     how.val.programmaticStreamSerializationAllowed = 1;
   }
@@ -95,12 +89,11 @@ void start_grid(Stream stream, void (*kernel)(Argument), int64_t blocks, int64_t
   check(cudaLaunchKernelEx(&config, kernel, argument));
 }
 
-// `threads` is a multiple of kWarp. Asking for more resident blocks leaves each fewer registers.
-template <int kMostThreads, int kLeastResident = 1, class Body>
+// `threads` is a multiple of kWarp.
+template <int kMostThreads, class Body>
 void launch(Stream stream, int64_t blocks, int threads, const Body& body,
             Start start = Start::kAsUsual) {
-  start_grid<Body>(stream, run_body<kMostThreads, kLeastResident, Body>, blocks, 1, threads, body,
-                   start);
+  start_grid<Body>(stream, run_body<kMostThreads, Body>, blocks, 1, threads, body, start);
 }
 
 // One launch that gives each of the `bodies`, which are on the device, its own `blocks`.
