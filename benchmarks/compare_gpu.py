@@ -52,6 +52,9 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=["jax"])
     args = parser.parse_args()
     checks, workloads = make_checks_optional(), list(chosen_workloads(args))
+    for peer in args.peers:  # PyG's circular imports fail when threads begin them together.
+        for family, _, workload in workloads:
+            find_job(family, f"gpu_{peer}", workload)
     with ThreadPoolExecutor() as pool:
         prepared = pool.map(lambda chosen: (chosen[1], prepare(args, *chosen)), workloads)
         jobs = {name: calls for name, calls in prepared if calls}

@@ -89,6 +89,12 @@ def test_a_large_cloud_among_many_small_ones(rng, dims):
     assert_matches(fps(points, 30, sizes=sizes), expected)
 
 
+def test_many_samples_from_middling_clouds(rng):
+    points, sizes = rng.normal(size=(4400, 3)).astype(np.float32), [4100, 300]
+    expected = reference.farthest_point_sample(points, 1024, sizes=sizes)
+    assert_matches(fps(points, 1024, sizes=sizes), expected)
+
+
 def test_thousands_of_ties_for_farthest(rng):
     """Distinct points whose distances from the rest all overflow, and copies of one point."""
     points = rng.normal(size=(16_000, 3)).astype(np.float32)

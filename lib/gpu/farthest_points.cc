@@ -19,9 +19,6 @@ constexpr int kMostTeamThreads = 4096 / sizeof(T);
 template <class T>
 constexpr int kMostEach = 64 / sizeof(T);
 
-template <class T>
-constexpr int32_t kMostInRegisters = kMostEach<T> * kMostPickingThreads;
-
 // The start of cloud c has a distance of zero, unless there is none.
 template <class T>
 JG_DEVICE_INLINE Candidate<T> find_start(Team& team, const FarthestPointJob<T>& job,
@@ -60,10 +57,11 @@ JG_DEVICE_INLINE void pick_one_by_one(Team& team, const FarthestPointJob<T>& job
 template <class T, int kEach>
 struct InRegisters {
   FarthestPointJob<T> job;
+  int32_t most_small;
 
   JG_DEVICE void operator()() const {
     const Cloud<T> cloud = job.clouds[block_index()];
-    if (cloud.size() > kMostInRegisters<T>) return;
+    if (cloud.size() > most_small) return;
     Team team = Team::of_one_block();
     const Candidate<T> start = find_start(team, job, cloud, block_index());
     const int32_t first = cloud.begin + thread_index() * kEach;
@@ -97,21 +95,23 @@ struct InRegisters {
 };
 
 template <int kEach, class T>
-void pick_in_registers(Executor& ex, const FarthestPointJob<T>& job) {
-  const int64_t warps = std::clamp<int64_t>(divide_up(job.clouds.num_points, kEach * kWarp), 1,
-                                            kMostPickingThreads / kWarp);
+void pick_in_registers(Executor& ex, const FarthestPointJob<T>& job, int32_t most_small) {
+  const int64_t warps =
+      std::clamp<int64_t>(divide_up(std::min(job.clouds.num_points, most_small), kEach * kWarp), 1,
+                          kMostPickingThreads / kWarp);
   launch<kMostPickingThreads>(ex.stream, job.clouds.size(), static_cast<int>(warps) * kWarp,
-                              InRegisters<T, kEach>{job});
+                              InRegisters<T, kEach>{job, most_small});
 }
 
 template <class T>
 struct InWaves {
   FarthestPointJob<T> job;
   WaveMemory<T> memory;
+  int32_t most_small;
 
   JG_DEVICE_INLINE void operator()(Team& team, int64_t c) const {
     const Cloud<T> cloud = job.clouds[c];
-    if (cloud.size() <= kMostInRegisters<T>) return;
+    if (cloud.size() <= most_small) return;
     const Candidate<T> start = find_start(team, job, cloud, c);
     int32_t *picks = job.indices + c * job.samples, count = start.distance == 0;
     if (count && team.thread() == 0) picks[0] = start.id;
@@ -181,18 +181,22 @@ void pick_farthest_points(Executor& ex, const FarthestPointJob<T>& job) {
   if (clouds.size() == 0) return;
   if (job.samples == 0) return fill(ex, job.counts, clouds.size(), 0);
   if (clouds.dims > 3) return pick_in_columns(ex, job);
+  // Many picks from a full block take longer than waves do, if there are blocks to spare for those.
+  const bool prefers_waves = job.samples >= 1024 && clouds.size() <= 32;
+  const int32_t most_small = kMostEach<T> * kMostPickingThreads / (prefers_waves ? 2 : 1);
   // With sizes, the host cannot tell which kind a cloud is. Each kernel skips the other's.
-  if (clouds.starts || clouds.num_points <= kMostInRegisters<T>) {
+  if (clouds.starts || clouds.num_points <= most_small) {
     // A pick takes less time with the points spread over more of the warp schedulers.
     constexpr int kFew = kMostEach<T> / 2;
-    (clouds.num_points <= 4 * kWarp * kFew ? pick_in_registers<kFew, T>
-                                           : pick_in_registers<kMostEach<T>, T>)(ex, job);
+    (clouds.num_points <= 4 * kWarp * kFew
+         ? pick_in_registers<kFew, T>
+         : pick_in_registers<kMostEach<T>, T>)(ex, job, most_small);
   }
-  if (clouds.num_points <= kMostInRegisters<T>) return;
+  if (clouds.num_points <= most_small) return;
   constexpr int kThreads = kMostTeamThreads<T>;
   for_each_cloud_by_team<kThreads>(ex, clouds,
                                    divide_up(clouds.items * clouds.num_points, kThreads),
-                                   InWaves<T>{job, WaveMemory<T>::make(ex, clouds)});
+                                   InWaves<T>{job, WaveMemory<T>::make(ex, clouds), most_small});
 }
 
 template void pick_farthest_points(Executor&, const FarthestPointJob<float>&);

@@ -101,7 +101,7 @@ class Waves : WaveMemory<T> {
   }
 
  private:
-  static constexpr int kMostLeaves = 4096;
+  static constexpr int kMostLeaves = 8192;
 
   using Memory = WaveMemory<T>;
   using Memory::ids, Memory::sites, Memory::picks, Memory::spare_picks, Memory::leaves,

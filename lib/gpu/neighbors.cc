@@ -60,7 +60,7 @@ struct ByScan {
 
 template <int kDims, class Order, class T>
 void search(Executor& ex, const NeighborJob<T>& job) {
-  constexpr int kMostScanned = 2048, kMostScannedAxes = 8;
+  constexpr int kMostScanned = 2048, kMostScannedAxes = 4;
   const Clouds<T>& points = job.points;
   const int64_t n = job.queries.num_points, rows = job.queries.items * n;
   // Small clouds with sizes get a tree too, since the host cannot tell that none of them is large.
