@@ -28,8 +28,6 @@ def reduce_floats(
     """`values` is `[N, F]` and `readable`. `weights` is of the result's type, or None."""
     if reduce == "sum":
         return _call(edge_sums, reduction, values, senders, receivers, weights)["result"]
-    if reduce == "max":
-        require_fit(reduction.op, "the number of edges", len(senders), _winner_type(values))
     return _mean_or_max(reduction, reduce, values, senders, receivers, weights)[0]
 
 
@@ -43,16 +41,11 @@ def reduce_integers(
         return _call(edge_sums, reduction, values.astype(wide), senders, receivers, None)["result"]
     # The kernel compares signed integers, which order as unsigned ones do with the top bit flipped.
     flip = wide.type(jnp.iinfo(wide).max // 2 + 1 if wide.kind == "u" else 0)
-    require_fit(reduction.op, "the number of edges", len(senders), _winner_type(values))
     out = _call(_edge_maxima, reduction, values.astype(wide) ^ flip, senders, receivers, None)
     maxima = out["result"]
     if flip:
         maxima = jnp.where(out["winners"] < len(senders), maxima ^ flip, maxima)
     return maxima.astype(dtype)
-
-
-def _winner_type(values: Any) -> Any:
-    return jnp.int64 if values.dtype.itemsize == 8 else jnp.int32
 
 
 def _call(
@@ -106,6 +99,8 @@ def _edge_means(operands: Shapes, *, rows: int, **_: Any) -> Shapes:
 
 
 @Kernel
-def _edge_maxima(operands: Shapes, *, rows: int, **_: Any) -> Shapes:
+def _edge_maxima(operands: Shapes, *, op: str, rows: int, **_: Any) -> Shapes:
     result = reduced_shape(operands, rows)
-    return dict(result=result, winners=Shape(result.shape, _winner_type(result)))
+    edge_type = jnp.int64 if result.dtype.itemsize == 8 else jnp.int32
+    require_fit(op, "the number of edges", operands["senders"].shape[0], edge_type)
+    return dict(result=result, winners=Shape(result.shape, edge_type))
