@@ -18,6 +18,7 @@ from jaxgraph._arguments import (
 from jaxgraph._batches import over_batch
 from jaxgraph._blocks import Block
 from jaxgraph._clusters import Clusters, require_clusters
+from jaxgraph._eager import checked_once
 from jaxgraph._graph import Graph, node_slots
 from jaxgraph._linear_kernels import positions, readable
 from jaxgraph._messages import Reduction, reduce_floats, reduce_integers
@@ -99,6 +100,7 @@ def pool(
     return _pool(values, clusters, reduce=_as_reduce(op, reduce), check=check)
 
 
+@checked_once
 def interpolate(
     values: ArrayLike, neighbors: Neighbors, *, power: ArrayLike = 2, check: bool = True
 ) -> jax.Array:

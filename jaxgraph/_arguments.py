@@ -75,10 +75,11 @@ def as_ids(op: str, name: str, values: ArrayLike, ndim: int | None = 1, clip: bo
 
     A value that does not fit is refused, or with `clip` becomes another that is out of range.
     """
-    ids = as_array(values)
+    is_small_int = type(values) is int and abs(values) < 2**31
+    ids = np.asarray(values, np.int32) if is_small_int else as_array(values)
     if ndim is not None and ids.ndim != ndim:
         raise invalid(op, f"{name} has shape {ids.shape}; it must be {ndim}-dimensional")
-    if isinstance(ids, jax.Array) and ids.dtype == np.int32:
+    if ids.dtype == np.int32:
         return ids
     huge = ids.dtype == object and all(isinstance(value, int) for value in ids.flat)
     if ids.size and not (huge or jnp.issubdtype(ids.dtype, np.integer)):
@@ -91,8 +92,6 @@ def as_ids(op: str, name: str, values: ArrayLike, ndim: int | None = 1, clip: bo
         if jnp.issubdtype(ids.dtype, np.unsignedinteger) and ids.dtype.itemsize == dtype.itemsize:
             ids = jnp.minimum(ids, np.asarray(np.iinfo(dtype).max, ids.dtype))
         return ids.astype(dtype)
-    if ids.dtype == np.int32:
-        return ids
     low, high = _extremes(ids)
     dtype = widest if given_wide or not -(2**31) <= low <= high < 2**31 else np.dtype(np.int32)
     least, most = _limits(dtype)

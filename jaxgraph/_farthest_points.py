@@ -9,12 +9,14 @@ import jax.numpy as jnp
 
 from jaxgraph._arguments import ArrayLike, as_ids, as_size, invalid, key_words, require_key
 from jaxgraph._clouds import Clouds, as_clouds
+from jaxgraph._eager import checked_once
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._results import Selection
 
 _OP = "farthest_point_sample"
 
 
+@checked_once
 def farthest_point_sample(
     points: ArrayLike,
     num_samples: int,

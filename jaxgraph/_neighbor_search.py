@@ -11,6 +11,7 @@ import numpy as np
 from jaxgraph._arguments import ArrayLike, as_size, invalid
 from jaxgraph._batches import over_batch
 from jaxgraph._clouds import Clouds, as_clouds, as_length
+from jaxgraph._eager import checked_once
 from jaxgraph._gather import take
 from jaxgraph._graph import Graph
 from jaxgraph._neighbors import Neighbors
@@ -19,6 +20,7 @@ from jaxgraph._primitive import Kernel, Shape, Shapes
 _QUERY_NAMES = ("queries", "query_mask", "query_sizes")
 
 
+@checked_once
 def knn(
     points: ArrayLike,
     queries: ArrayLike,
@@ -57,6 +59,7 @@ def knn(
     return _search(clouds, asking, limit, op=op, k=k, cosine=cosine, check=check)
 
 
+@checked_once
 def ball_query(
     points: ArrayLike,
     queries: ArrayLike,
@@ -84,6 +87,7 @@ def ball_query(
     return _search(clouds, asking, radius, op=op, k=k, cosine=False, check=check)
 
 
+@checked_once
 def knn_graph(
     points: ArrayLike,
     k: int,

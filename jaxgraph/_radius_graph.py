@@ -18,6 +18,7 @@ from jaxgraph._arguments import (
 )
 from jaxgraph._batches import over_batch
 from jaxgraph._clouds import Clouds, as_clouds, as_length
+from jaxgraph._eager import checked_once
 from jaxgraph._gather import take
 from jaxgraph._graph import Graph
 from jaxgraph._primitive import Kernel, Shape, Shapes
@@ -39,6 +40,7 @@ class RadiusGraph(WithGraph):
     shifts: jax.Array | None
 
 
+@checked_once
 def radius_graph(
     points: ArrayLike,
     radius: ArrayLike,
@@ -79,6 +81,7 @@ def radius_graph(
     return _find(clouds, radius, cell, pbc, max_edges=max_edges, loop=bool(loop), check=check)
 
 
+@checked_once
 def edge_vectors(
     points: ArrayLike,
     radius_graph: RadiusGraph | Graph,

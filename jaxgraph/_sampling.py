@@ -10,6 +10,7 @@ import numpy as np
 from jaxgraph._adjacency import Adjacency, as_adjacency
 from jaxgraph._arguments import ArrayLike, as_ids, as_weights, invalid, require_key, wrong_type
 from jaxgraph._blocks import AnyBlock, Relation
+from jaxgraph._eager import checked_once
 from jaxgraph._row_indexes import (
     TemporalAdjacency,
     WeightedAdjacency,
@@ -35,6 +36,7 @@ Capacity = int | Mapping[Any, int] | None
 Strategy = Literal["random", "labor", "recent"]
 
 
+@checked_once
 def sample_neighbors(
     key: jax.Array,
     adjacency: AnyAdjacency,
@@ -91,6 +93,7 @@ def sample_neighbors(
     return request.run([request.plan(hops, max_nodes, max_edges)])[0]
 
 
+@checked_once
 def sample_blocks(
     key: jax.Array,
     adjacency: AnyAdjacency,
@@ -128,6 +131,7 @@ def sample_blocks(
     return request.run(plans)
 
 
+@checked_once
 def sample_subgraph(
     key: jax.Array,
     adjacency: AnyAdjacency,

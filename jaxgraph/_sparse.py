@@ -82,9 +82,7 @@ def to_bcoo(
     op = "to_bcoo"
     weights = None if weights is None else as_values(op, "weights", weights)
     graph, weights = _as_weighted_graph(op, graph, weights, check)
-    entries = jnp.where(graph.edge_mask, weights, jnp.zeros_like(weights))
-    indices = jnp.stack([graph.senders, graph.receivers], axis=1)
-    return sparse.BCOO((entries, indices), shape=node_slots(graph.node_mask))
+    return sparse.BCOO(_entries_and_indices(graph, weights), shape=node_slots(graph.node_mask))
 
 
 def from_bcoo(
@@ -109,6 +107,17 @@ def from_bcoo(
         raise invalid(
             op, "matrix has a batch or dense axis; use update_layout(n_batch=0, n_dense=0)"
         )
+    return _from_entries(matrix, num_nodes=num_nodes, check=check)
+
+
+@jax.jit
+def _entries_and_indices(graph: Graph, weights: Any) -> tuple[jax.Array, jax.Array]:
+    entries = jnp.where(graph.edge_mask, weights, jnp.zeros_like(weights))
+    return entries, jnp.stack([graph.senders, graph.receivers], axis=1)
+
+
+@functools.partial(jax.jit, static_argnames=("num_nodes", "check"))
+def _from_entries(matrix: Any, *, num_nodes: Any, check: bool) -> tuple[Graph, jax.Array]:
     senders, receivers = matrix.indices[:, 0], matrix.indices[:, 1]
     stored = (senders < matrix.shape[0]) & (receivers < matrix.shape[1])
     graph = Graph.from_edges(senders, receivers, num_nodes, mask=stored, check=check)

@@ -14,6 +14,8 @@ OK, NEEDED_NODES, NEEDED_EDGES, STATUS_WORDS = range(4)  # As in lib/core/status
 
 _Class = TypeVar("_Class", bound=type)
 
+PYTREES: set[type] = set()
+
 
 def static(**options: Any) -> Any:
     """Marks a field that is part of a pytree's structure, and not one of its arrays."""
@@ -24,6 +26,7 @@ def static(**options: Any) -> Any:
 def pytree(cls: _Class) -> _Class:
     """Makes a frozen dataclass that JAX can look into. Sizes come from trailing axes only."""
     jax.tree_util.register_dataclass(dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls))
+    PYTREES.add(cls)
     cls.__repr__ = summarize  # type: ignore[method-assign, assignment]
     export.register_pytree_node_serialization(
         cls,

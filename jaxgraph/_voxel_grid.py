@@ -10,11 +10,13 @@ import numpy as np
 from jaxgraph._arguments import ArrayLike, as_capacity, as_floats, invalid
 from jaxgraph._clouds import Clouds, as_clouds
 from jaxgraph._clusters import Clusters
+from jaxgraph._eager import checked_once
 from jaxgraph._primitive import Kernel, Shape, Shapes
 
 _OP = "voxel_grid"
 
 
+@checked_once
 def voxel_grid(
     points: ArrayLike,
     size: ArrayLike,

@@ -20,6 +20,7 @@ from jaxgraph._arguments import (
     require_key,
     wrong_type,
 )
+from jaxgraph._eager import checked_once
 from jaxgraph._primitive import Kernel, Shape, Shapes
 from jaxgraph._results import packed_mask
 from jaxgraph._row_indexes import WeightedAdjacency, require_thresholds, weighted
@@ -75,6 +76,15 @@ def random_walk(
         as a first step.
       check: whether a bad id, weight or parameter raises, or gives a false `ok`.
     """
+    given = ("p", p, 1), ("q", q, 1), ("restart", restart, 0)
+    parameters = {name: _as_parameter(name, value, usual) for name, value, usual in given}
+    return _checked_walk(key, adjacency, starts, weights, parameters, length, check)
+
+
+@checked_once
+def _checked_walk(
+    key: Any, adjacency: Any, starts: Any, weights: Any, parameters: Any, length: int, check: bool
+) -> Walks:
     op = "random_walk"
     require_key(op, key)
     if weights is not None:
@@ -90,18 +100,18 @@ def random_walk(
         raise invalid(op, "adjacency is bipartite; number both sides in one range to walk on it")
     length = as_size(op, "length", length)
     require_fit(op, "length + 1", length + 1, adjacency.indices.dtype)
-    operands.update(
-        starts=as_ids(op, "starts", starts),
-        p=_as_parameter(op, "p", p),
-        q=_as_parameter(op, "q", q),
-        restart=_as_parameter(op, "restart", restart),
-    )
+    operands.update(parameters, starts=as_ids(op, "starts", starts))
     return _walk(key, adjacency, operands, length=length, check=check)
 
 
-def _as_parameter(op: str, name: str, value: ArrayLike) -> Any:
-    """A JAX float, or the two words of a number's float64, which JAX would otherwise narrow."""
-    number = as_array(value)
+def _as_parameter(name: str, value: ArrayLike, usual: int) -> Any:
+    """A JAX float, or the two words of a number's float64, which JAX would otherwise narrow.
+
+    The `usual` value is None, and costs no transfer.
+    """
+    if type(value) is float and value == usual:
+        return None
+    op, number = "random_walk", as_array(value)
     if number.ndim:
         raise invalid(op, f"{name} has shape {number.shape}; give one number, or use jax.vmap")
     if isinstance(number, jax.Array):

@@ -14,12 +14,13 @@ namespace {
 constexpr int64_t kNone = -1;
 constexpr int kMostLanes = 64;
 
-// One float of either width, or the two words of a double.
+// One float of either width, the two words of a double, or nothing.
 struct Parameter {
   Ids words;
   Fault fault;
 
   JG_INLINE double within(int64_t item, double low, double high, double otherwise) const {
+    if (!words.given) return otherwise;
     double value = Numbers{words}[0];
     if (words.size == 2) memcpy(&value, words.data, sizeof value);
     if (low <= value && value <= high) return value;
