@@ -87,6 +87,14 @@ def test_a_dense_multigraph_with_tied_weights(rng, key):
     assert_matches(match(graph, weights, key=key), reference.neighbor_matching(graph, weights, key))
 
 
+@pytest.mark.parametrize("edges", [3000, 40_000])
+def test_float64_weights_that_differ_in_their_last_digits(rng, edges):
+    weights = rng.choice([0, 1e-300, 0.3, 7], edges) * (1 + rng.integers(99, size=edges) * 2.0**-50)
+    with jax.enable_x64():
+        graph = from_edges(*rng.integers(edges // 8, size=(2, edges)), edges // 8)
+        assert_matches(match(graph, weights), reference.neighbor_matching(graph, weights))
+
+
 @pytest.mark.parametrize("edges", [50, 40_000])
 def test_a_batch_of_short_and_of_long_sorts(rng, edges):
     graphs = [from_edges(*rng.integers(300, size=(2, edges)), 300) for _ in range(2)]

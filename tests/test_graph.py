@@ -89,6 +89,14 @@ def test_indexing_skewed_graphs(nodes, rng):
     assert_matches(graph.incoming(), reference.index(graph, "in"))
 
 
+@pytest.mark.parametrize("crowd", [(0, 900), (600_000, 600_900), (999_999, 1_000_000)])
+def test_indexing_ids_that_crowd_into_part_of_their_range(crowd, rng):
+    ends = rng.integers(*crowd, size=(2, 40_000))
+    ends[:, :50] = rng.integers(1_000_000, size=(2, 50))
+    graph = from_edges(*ends, 1_000_000, mask=np.arange(40_000) < 39_000)
+    assert_matches(graph.incoming(), reference.index(graph, "in"))
+
+
 def test_from_csr_copies_nothing(x64):
     indptr, indices = jnp.array([0, 2, 2, 3]), jnp.int32([2, 1, 0, 3])
     adjacency = from_csr(indptr, indices, direction="out")

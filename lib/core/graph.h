@@ -1,6 +1,7 @@
 // Checked views of the two graph layouts. Whatever the arrays hold, what these return is in range.
 #pragma once
 
+#include "core/sorted.h"
 #include "core/status.h"
 
 namespace jg {
@@ -22,11 +23,14 @@ struct EdgeList {
     const bool sender_is_real = sender_ids.real(edge.sender);
     return receiver_ids.real(edge.receiver) && sender_is_real;
   }
-  // False only for padding. It reports nothing, so a loop over it can be vectorized.
-  JG_INLINE bool filled(int64_t e) const {
-    return (senders[e] != static_cast<Id>(sender_ids.size)) &
-           (receivers[e] != static_cast<Id>(receiver_ids.size));
+  // The same, but it reports nothing, so a loop over it can be vectorized.
+  JG_INLINE bool real(int64_t e) const {
+    using Unsigned = std::make_unsigned_t<Id>;
+    return (Unsigned(senders[e]) < Unsigned(sender_ids.size)) &
+           (Unsigned(receivers[e]) < Unsigned(receiver_ids.size));
   }
+
+  EdgeList reversed() const { return {receivers, senders, size, receiver_ids, sender_ids}; }
 };
 
 // Two ids in one sort key that orders by the first, then the second.
@@ -40,6 +44,22 @@ struct PairKey {
   }
   JG_INLINE int64_t first(uint64_t key) const { return key >> second_bits; }
   JG_INLINE int64_t second(uint64_t key) const { return key & ((uint64_t{1} << second_bits) - 1); }
+};
+
+// Sorts edges by (sender, receiver).
+template <class Id>
+struct EdgeKeys {
+  EdgeList<Id> edges;
+  PairKey key;
+
+  JG_INLINE uint64_t operator()(int64_t e) const {
+    Edge edge;
+    return edges.read(e, edge) ? usual(e) : kNoKey;
+  }
+  JG_INLINE bool is_usual(int64_t e) const { return edges.real(e); }
+  JG_INLINE uint64_t usual(int64_t e) const {
+    return key.pack(edges.senders[e], edges.receivers[e]);
+  }
 };
 
 struct Row {

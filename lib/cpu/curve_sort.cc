@@ -62,8 +62,8 @@ Runs sort_along_curve(Executor& ex, const uint32_t* codes, int bits, int32_t* id
   const int cell_bits = std::min(bits_for(n) - 4, 18), below = bits - cell_bits;
   int32_t* of_cell = ex.scratch<int32_t>(int64_t{1} << cell_bits);
   const std::vector<Stretch> stretches = cut_curve(codes, bits, n, cell_bits, of_cell);
-  const auto buckets = ex.partition<uint64_t>(
-      n, stretches.size(), [=, all = stretches.data()](int64_t i, uint64_t& record) {
+  const auto buckets = partition<uint64_t>(
+      ex, n, stretches.size(), [=, all = stretches.data()](int64_t i, uint64_t& record) {
         const int32_t bucket = of_cell[codes[i] >> below];
         record =
             uint64_t{(codes[i] - all[bucket].first_code) >> all[bucket].dropped} << 32 | ids[i];

@@ -11,11 +11,8 @@
 
 #include "core/sorted.h"
 #include "cpu/memory.h"
-#include "cpu/radix.h"
+#include "cpu/sort.h"
 #include "cpu/team.h"
-
-// Inlines all that a loop calls. Left to its size limits, the compiler makes a call for each item.
-#define JG_FLATTEN __attribute__((flatten, noinline))
 
 namespace jg {
 
@@ -40,7 +37,7 @@ class Executor {
   template <class F>
   void for_each_range(Count count, const F& f, int64_t cost = 1) {
     const Split parts = split(count.get(), cost);
-    team_.run(parts.count, Team::kOwnShareFirst, [&](int64_t part) { run_part(parts, part, f); });
+    for_each_part(parts, [&](int64_t part) { run_part(parts, part, f); });
   }
 
   // The same, and the calling thread may call `follow(n)` between its ranges, once the first n
@@ -70,11 +67,12 @@ class Executor {
   }
 
   // Calls `emit(i, sum of the earlier weights, weight(i))` for each item, and `finish(total)` once.
-  // `weight` may be called twice, and any of these calls may overlap.
+  // `weight` may be called twice, and any of these calls may overlap. An `emit` that finds the
+  // weight by itself may return it, which saves a call.
   template <class Weight, class Emit, class Finish>
   void scan(Count count, const Weight& weight, const Emit& emit, const Finish& finish,
             int64_t cost = 1) {
-    const Split parts = split_for_cache(count.get(), cost);
+    const Split parts = split(count.get(), cost).at_most(cached_items(cost));
     const auto sum_part = [&](int64_t part) JG_FLATTEN {
       const Weight own = weight;
       int64_t sum = 0;
@@ -86,8 +84,12 @@ class Executor {
       const Emit own_emit = emit;
       for (int64_t i = begin; i < end; ++i) {
         const int64_t own = own_weight(i);
-        own_emit(i, sum, own);
-        sum += own;
+        if constexpr (std::is_void_v<decltype(own_emit(i, sum, own))>) {
+          own_emit(i, sum, own);
+          sum += own;
+        } else {
+          sum += own_emit(i, sum, own);
+        }
       }
       return sum;
     };
@@ -95,7 +97,7 @@ class Executor {
       emit_range(parts.begin(part), parts.begin(part + 1), before);
     };
     if (parts.count == 1 || threads() == 1) return finish(emit_range(0, parts.size, 0));
-    if (parts.size > 4 * kCachedItems * threads()) {
+    if (parts.size > 4 * cached_items(cost) * threads()) {
       Relay relay;
       team_.run(parts.count, Team::kInOrder,
                 [&](int64_t part) { emit_part(part, relay.add(part, sum_part(part))); });
@@ -103,11 +105,9 @@ class Executor {
     }
     // A thread's whole share stays in its cache from one pass to the next.
     std::vector<int64_t> sums(parts.count + 1);
-    team_.run(parts.count, Team::kOwnShareFirst,
-              [&](int64_t part) { sums[part + 1] = sum_part(part); });
+    for_each_part(parts, [&](int64_t part) { sums[part + 1] = sum_part(part); });
     std::partial_sum(sums.begin(), sums.end(), sums.begin());
-    team_.run(parts.count, Team::kOwnShareFirst,
-              [&](int64_t part) { emit_part(part, sums[part]); });
+    for_each_part(parts, [&](int64_t part) { emit_part(part, sums[part]); });
     finish(sums.back());
   }
 
@@ -115,7 +115,7 @@ class Executor {
   // `finish(how many)` once. `keep` may be called twice, and any of these calls may overlap.
   template <class Keep, class Emit, class Finish>
   void compact(Count count, const Keep& keep, const Emit& emit, const Finish& finish) {
-    const Split parts = split_for_cache(count.get(), 2);
+    const Split parts = split(count.get(), 2).at_most(kCachedItems);
     Relay relay;
     team_.run(parts.count, Team::kInOrder, [&](int64_t part) JG_FLATTEN {
       const Keep own_keep = keep;
@@ -141,16 +141,17 @@ class Executor {
   // The same count, with the least bound that is known without waiting for the device.
   Count tighten(Count count) const { return std::max<int64_t>(count.get(), 0); }
 
-  // Sorts the items by `key(i)`, which has `bits` bits or is kNoKey, and may be called twice.
+  // Sorts the items by `key(i)`, which has `bits` bits or is kNoKey, and may be called again. A
+  // key may also have `usual(i)`, which is the same where `is_usual(i)`, and has no branch.
   template <class Key>
   Sorted sort(Count count, int bits, const Key& key) {
     const int64_t n = count.get();
     const int index_bits = bits_for(n);
     if (bits + index_bits <= 64) {
-      const auto words = sort_records<uint64_t>(n, bits, index_bits, key);
+      const auto words = sort_records<uint64_t>(*this, n, bits, index_bits, key);
       return Sorted::packed(words.data, index_bits, words.size);
     }
-    const auto pairs = sort_records<KeyedIndex>(n, bits, 0, key);
+    const auto pairs = sort_records<KeyedIndex>(*this, n, bits, 0, key);
     return Sorted::paired(&pairs.data->key, &pairs.data->index, 2, pairs.size);
   }
 
@@ -181,86 +182,25 @@ class Executor {
 
   int threads() const { return team_.threads(); }
 
-  template <class Record>
-  struct Buckets {
-    Record* records;
-    const int64_t* starts;
-    int64_t count;
-  };
-
-  // Groups the items, keeping their order. `make(i, record)` fills in a record and returns its
-  // bucket, or -1 to leave the item out. It is called twice.
-  template <class Record, class Make>
-  Buckets<Record> partition(int64_t n, int64_t buckets, const Make& make) {
-    const Split parts = split(n, 4, 2);
-    int64_t* starts = scratch<int64_t>(buckets + 1);
-    const int64_t stride = buckets + 16;  // No two threads' cursors share a cache line.
-    int64_t* cursors = scratch<int64_t>(parts.count * stride);
-    struct Addressed {
-      Record record;
-      uint32_t bucket;
-    };
-    // Making and placing each get a loop, for the reason given at `scatter`.
-    const auto sweep = [&](auto write) {
-      team_.run(parts.count, Team::kOwnShareFirst, [&](int64_t part) JG_FLATTEN {
-        const Make own = make;
-        int64_t* cursor = cursors + part * stride;
-        constexpr int kBatch = 128;
-        for (int64_t i = parts.begin(part), end = parts.begin(part + 1); i < end; i += kBatch) {
-          Addressed batch[kBatch];
-          const int64_t size = std::min<int64_t>(kBatch, end - i);
-          for (int64_t j = 0; j < size; ++j) batch[j].bucket = own(i + j, batch[j].record) + 1;
-          scatter(batch, size, [=](const Addressed& a) { return cursor[a.bucket]++; }, write);
-        }
-      });
-    };
-    std::fill_n(cursors, parts.count * stride, 0);
-    sweep([](int64_t, const Addressed&) {});
-    int64_t total = 0;
-    for (int64_t bucket = 0; bucket <= buckets; ++bucket) {
-      starts[bucket] = total;
-      // What is left out has the first cursor, and goes behind the rest.
-      for (int64_t part = 0; part < parts.count; ++part) {
-        total += std::exchange(cursors[part * stride + (bucket + 1) % (buckets + 1)], total);
-      }
-    }
-    Record* records = scratch<Record>(total + 128 / sizeof(Record));
-    sweep([records](int64_t place, const Addressed& addressed) {
-      records[place] = addressed.record;
-      // The hardware cannot follow hundreds of streams at once.
-      __builtin_prefetch(records + place + 128 / sizeof(Record), 1);
-    });
-    return {records, starts, buckets};
+  // Calls `f(part)`. A thread gets the same parts of one loop after another.
+  template <class F>
+  void for_each_part(Split parts, const F& f) {
+    team_.run(parts.count, Team::kOwnShareFirst, f);
   }
 
  private:
-  struct Split {
-    int64_t size, count;
-
-    int64_t begin(int64_t part) const { return size / count * part + std::min(part, size % count); }
-  };
-
   template <class F>
   JG_FLATTEN static void run_part(Split parts, int64_t part, const F& f) {
     const F own = f;  // A local copy, which no store can alias, stays in registers.
     own(parts.begin(part), parts.begin(part + 1));
   }
 
-  // Work is shared only where it outweighs the hand-over. There is always one part.
-  Split split(int64_t n, int64_t cost, int parts_a_thread = 16) const {
-    constexpr double kLeastShared = 24000, kLeastPart = 6000;
-    n = std::max<int64_t>(n, 0);
-    const double work = static_cast<double>(n) * static_cast<double>(cost);
-    if (threads() == 1 || work < kLeastShared) return {n, 1};
-    const double parts = std::min<double>(work / kLeastPart, threads() * parts_a_thread);
-    return {n, std::min(n, static_cast<int64_t>(parts))};
-  }
+  Split split(int64_t n, int64_t cost) const { return Split::among(threads(), n, cost); }
 
-  // Parts small enough that a second pass over one finds it in the core's own cache.
+  // So few items that a second pass over them finds them in the core's own cache.
   static constexpr int64_t kCachedItems = 16384;
-  Split split_for_cache(int64_t n, int64_t cost) const {
-    const Split parts = split(n, cost);
-    return {parts.size, std::max(parts.count, divide_up(parts.size, kCachedItems))};
+  static int64_t cached_items(int64_t cost) {
+    return divide_up(4 * kCachedItems, std::max<int64_t>(cost, 4));
   }
 
   // The product moves the low bits of eight bytes into its top byte.
@@ -272,39 +212,6 @@ class Executor {
       bits |= bytes * 0x0102040810204080 >> 56 << i;
     }
     return bits;
-  }
-
-  template <class Record, class Key>
-  JG_FLATTEN static int64_t list_records(int64_t n, int shift, const Key key, Record* records) {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < n; ++i) {
-      if (const uint64_t k = key(i); k != kNoKey)
-        records[kept++] = make_record<Record>(k, i, shift);
-    }
-    return kept;
-  }
-
-  // Large inputs are first split on their top bits, into buckets that sort within a core's cache.
-  template <class Record, class Key>
-  Span<Record> sort_records(int64_t n, int bits, int shift, const Key& key) {
-    if (n <= kCachedRecords) {
-      Record* records = scratch<Record>(n);
-      const int64_t kept = list_records(n, shift, key, records);
-      const auto scope = this->scope();
-      radix_sort(records, scratch<Record>(kept), kept, shift, shift + bits);
-      return {records, kept};
-    }
-    const int top = std::min({bits, bits_for(n / 8192) + 1, 11}), rest = bits - top;
-    const auto buckets = partition<Record>(n, 1 << top, [=](int64_t i, Record& record) {
-      const uint64_t k = key(i);
-      record = make_record<Record>(k, i, shift);
-      return k == kNoKey ? -1 : static_cast<int64_t>(k >> rest);
-    });
-    for_each_task(buckets.count, 4 * n / buckets.count, [&](Executor& ex, int64_t bucket) {
-      const int64_t begin = buckets.starts[bucket], size = buckets.starts[bucket + 1] - begin;
-      radix_sort(buckets.records + begin, ex.scratch<Record>(size), size, shift, shift + rest);
-    });
-    return {buckets.records, buckets.starts[buckets.count]};
   }
 
   Team team_;

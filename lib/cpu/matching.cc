@@ -140,6 +140,7 @@ int list_wishes(const EdgeOrder<Id> order, const Matching matching, const OfferL
   const int64_t nodes = std::min<int64_t>(kBatch, order.edges.sender_ids.size - first);
   int size = 0;
   for (int64_t at = first; at < first + nodes; at += 64) {
+    prefetch_row(queue + at + kBatch, 64);
     uint64_t free = 0;
     for (int64_t i = std::min(at + 64, first + nodes); i-- > at;) {
       free = 2 * free + matching.is_free(queue[i]);

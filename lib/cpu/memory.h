@@ -9,8 +9,13 @@
 
 namespace jg {
 
+constexpr size_t kHugePage = size_t{2} << 20;
+
 // First writes to a large fresh buffer are several times faster on huge pages.
 void prefer_huge_pages(void* data, size_t bytes);
+
+// Maps all the pages between two addresses at once, where the system can.
+void populate(uintptr_t begin, uintptr_t end);
 
 // Borrows a T from a process-wide stock, which keeps at most T::kMostKept bytes.
 template <class T>

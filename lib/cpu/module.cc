@@ -8,13 +8,27 @@
 namespace jg {
 namespace {
 
+// A large result is often fresh memory. Threads that met on a page would each clear one.
+void map_output(Executor& ex, const Buffer& output) {
+  prefer_huge_pages(output.data, output.bytes());
+  if (output.bytes() < 4 * kHugePage) return;
+  const auto begin = reinterpret_cast<uintptr_t>(output.data), end = begin + output.bytes();
+  const uintptr_t first = begin / kHugePage;
+  ex.for_each((end - 1) / kHugePage + 1 - first,
+              [=](int64_t i) {
+                populate(std::max(begin, (first + i) * kHugePage),
+                         std::min(end, (first + i + 1) * kHugePage));
+              },
+              100000);
+}
+
 ffi::Error run(ffi::ThreadPool pool, ffi::RemainingArgs args, ffi::RemainingRets results,
                ffi::Dictionary attributes) {
   return handle(args, results, attributes, [&](Call& call) {
-    for (const Buffer& output : call.outputs()) prefer_huge_pages(output.data, output.bytes());
     const KeepDenormals mode;
     const Schedule schedule = [&](std::function<void()> task) { pool.Schedule(std::move(task)); };
     Executor ex(schedule, std::clamp<int>(static_cast<int>(pool.num_threads()), 1, max_threads));
+    for (const Buffer& output : call.outputs()) map_output(ex, output);
     call.run(ex);
   });
 }

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/edge_order.h"
-#include "cpu/edge_owners.h"
+#include "cpu/edge_steps.h"
 #include "cpu/executor.h"
 #include "cpu/settings.h"
 
@@ -57,9 +57,16 @@ JG_FLATTEN void group_offers(const Offers given, int64_t size, int64_t first, in
   Offer* coming = lists.offers + begin;
   scatter(given, size, place, [&](uint32_t, const OwnedOffer&) { prefetch(coming++); });
   std::exclusive_scan(cursors + first, cursors + last, cursors + first, begin);
-  scatter(given, size, place, [=](uint32_t at, const OwnedOffer& owned) {
-    lists.offers[at] = {owned.other, owned.weight};
-  });
+  constexpr int kBatch = 256, kAhead = 16;
+  for (int64_t e = 0; e < size; e += kBatch) {
+    const int n = static_cast<int>(std::min<int64_t>(size - e, kBatch));
+    uint32_t places[kBatch];
+    for (int i = 0; i < n; ++i) places[i] = place(given[e + i]);
+    for (int i = 0; i < n; ++i) {
+      if (i + kAhead < n) prefetch(lists.offers + places[i + kAhead]);
+      lists.offers[places[i]] = {given[e + i].other, given[e + i].weight};
+    }
+  }
   if (first == 0) lists.starts[0] = 0;
 }
 
@@ -78,8 +85,8 @@ void list_offers(Executor& ex, const EdgeOrder<Id>& order, OfferLists lists) {
   const auto scope = ex.scope();
   // The owners are done with before any offer is written.
   const OwnedEdges all(ex, order, reinterpret_cast<uint32_t*>(lists.offers));
-  const auto buckets = ex.partition<OwnedOffer>(
-      edges, divide_up(nodes, int64_t{1} << low), [=](int64_t e, OwnedOffer& owned) {
+  const auto buckets = partition<OwnedOffer>(
+      ex, edges, divide_up(nodes, int64_t{1} << low), [=](int64_t e, OwnedOffer& owned) {
         owned = all[e];
         return owned.owner < nodes ? int64_t{owned.owner >> low} : -1;
       });

@@ -28,14 +28,18 @@ void sort_by_digits(Record* records, Record* spare, int64_t n, int low, int high
   const uint64_t mask = low_bits(bits);
   uint32_t cursors[kPasses][(1 << kMostDigitBits) + 336];  // Offset, so as not to share cache sets.
   for (auto& cursor : cursors) std::fill_n(cursor, mask + 1, 0);
+  const auto count = [&](int64_t i) {
+    uint64_t digits = word(records[i]) >> low;
+    for (auto& cursor : cursors) ++cursor[digits & mask], digits >>= bits;
+  };
+  // Neighbors often share a digit, and each count of it would wait for the last.
+  const int64_t quarter = n / 4;
+  for (int64_t i = 0; i < quarter; ++i) {
+    for (int part = 0; part < 4; ++part) count(i + part * quarter);
+  }
+  for (int64_t i = 4 * quarter; i < n; ++i) count(i);
   // An odd number of passes starts from the spare array, so as to end in the right one.
-  Record* copy = spare;
-  scatter(
-      records, n, [&](Record record) { return word(record) >> low; },
-      [&](uint64_t digits, Record record) {
-        if (kPasses % 2) *copy++ = record;
-        for (auto& cursor : cursors) ++cursor[digits & mask], digits >>= bits;
-      });
+  if (kPasses % 2) std::copy_n(records, n, spare);
   uint32_t sums[kPasses] = {};
   for (uint64_t digit = 0; digit <= mask; ++digit) {
     for (int p = 0; p < kPasses; ++p) sums[p] += std::exchange(cursors[p][digit], sums[p]);
@@ -50,13 +54,25 @@ void sort_by_digits(Record* records, Record* spare, int64_t n, int low, int high
   }
 }
 
-// Splits on the highest digit in which the records differ, and sorts each part.
+// For long keys: two digits tell nearly all the records apart, and the rest are sorted afterwards.
+template <class Record>
+void sort_by_top_bits(Record* records, Record* spare, int64_t n, int low, int high) {
+  const int rest = high - 2 * std::min(bits_for(n), 10);
+  sort_by_digits<2>(records, spare, n, rest, high);
+  for (int64_t begin = 0, end; begin < n; begin = end) {
+    const uint64_t first = word(records[begin]);
+    uint64_t differ = 0;
+    for (end = begin + 1; end < n && (word(records[end]) ^ first) >> rest == 0; ++end) {
+      differ |= word(records[end]) ^ first;
+    }
+    if (differ >> low) radix_sort(records + begin, spare + begin, end - begin, low, rest);
+  }
+}
+
+// For many records: splits on the highest digit, and sorts each part.
 template <class Record>
 void sort_by_top_digit(Record* records, Record* spare, int64_t n, int low, int high) {
-  uint64_t differ = 0;
-  for (int64_t i = 1; i < n; ++i) differ |= word(records[i]) ^ word(records[0]);
-  if (bit_width(differ) < high) return radix_sort(records, spare, n, low, bit_width(differ));
-  const int bits = std::min({high - low, bits_for(n), 11}), rest = high - bits;
+  const int bits = std::min({high - low, bits_for(n / 2048), 11}), rest = high - bits;
   const uint64_t mask = low_bits(bits);
   std::vector<int64_t> cursors(mask + 1);
   for (int64_t i = 0; i < n; ++i) ++cursors[word(spare[i] = records[i]) >> rest & mask];
@@ -83,7 +99,11 @@ void radix_sort(Record* records, Record* spare, int64_t n, int low, int high) {
   if (std::is_sorted(records, records + n, by_word)) return;
   const int64_t passes = divide_up(high - low, std::min(bits_for(n), kMostDigitBits));
   if (n > kCachedRecords || passes > kMostPasses) {
-    sort_by_top_digit(records, spare, n, low, high);
+    uint64_t differ = 0;
+    for (int64_t i = 1; i < n; ++i) differ |= word(records[i]) ^ word(records[0]);
+    if (bit_width(differ) < high) return radix_sort(records, spare, n, low, bit_width(differ));
+    (n > kCachedRecords ? sort_by_top_digit<Record> : sort_by_top_bits<Record>)(records, spare, n,
+                                                                                low, high);
   } else if (passes == 1) {
     sort_by_digits<1>(records, spare, n, low, high);
   } else if (passes == 2) {

@@ -11,19 +11,14 @@ namespace {
 // Writes "indptr", or else each entry's row in "rows".
 template <class Id>
 void build_adjacency(Executor& ex, Item& item) {
-  const EdgeList<Id> edges = read_edges<Id>(item);
-  const bool incoming = item.call.flag("incoming");
+  const EdgeList<Id> given = read_edges<Id>(item);
+  const EdgeList<Id> edges = item.call.flag("incoming") ? given.reversed() : given;
   const Ids indptr = item.out_ids("indptr");
   const Span<Id> indices = item.out<Id>("indices"), edge_ids = item.out<Id>("edge_ids");
-  const int64_t neighbors = (incoming ? edges.sender_ids : edges.receiver_ids).size;
-  const int64_t num_rows = (incoming ? edges.receiver_ids : edges.sender_ids).size;
+  const int64_t num_rows = edges.sender_ids.size, neighbors = edges.receiver_ids.size;
   const PairKey key = pair_key(num_rows, neighbors);
 
-  const Sorted sorted = ex.sort(edges.size, key.bits, [=] JG_DEVICE(int64_t e) {
-    Edge edge;
-    if (!edges.read(e, edge)) return kNoKey;
-    return incoming ? key.pack(edge.receiver, edge.sender) : key.pack(edge.sender, edge.receiver);
-  });
+  const Sorted sorted = ex.sort(edges.size, key.bits, EdgeKeys<Id>{edges, key});
   ex.for_each(sorted.size, [=] JG_DEVICE(int64_t p) {
     indices[p] = static_cast<Id>(key.second(sorted.key(p)));
     edge_ids[p] = static_cast<Id>(sorted.index(p));

@@ -2,6 +2,7 @@
 
 #include "ops/loops.h"
 #include "ops/operands.h"
+#include "ops/pack_edges.h"
 
 namespace jg {
 namespace {
@@ -165,6 +166,7 @@ void join_graphs(Executor& ex, Item& item) {
   const Id no_receiver = static_cast<Id>(item.out<bool>(receiver_mask).size);
   const Fault bad_id =
       item.fault({"an edge ends at {value}, outside its graph; use Graph.from_edges", ""});
+  const Capacity capacity = item.capacity("max_edges", senders.size);
   int64_t* first_edge = ex.scratch<int64_t>(graphs + 1);
   fill(ex, first_edge, 1, 0);
   for (int g = 0; g < graphs; ++g) {
@@ -173,17 +175,8 @@ void join_graphs(Executor& ex, Item& item) {
     const IdSpace receiver_ids{item.in<bool>(receiver_mask, g).size, bad_id};
     const EdgeList<Id> edges{own.data, item.in<Id>("receivers", g).data, own.size, sender_ids,
                              receiver_ids};
-    ex.compact(
-        edges.size, [=] JG_DEVICE(int64_t e) { return edges.filled(e); },
-        [=] JG_DEVICE(int64_t e, int64_t place) {
-          Edge edge;
-          const bool real = edges.read(e, edge);
-          place += first_edge[g];
-          senders[place] = real ? static_cast<Id>(first_sender[g] + edge.sender) : no_sender;
-          receivers[place] =
-              real ? static_cast<Id>(first_receiver[g] + edge.receiver) : no_receiver;
-        },
-        [=] JG_DEVICE(int64_t kept) { first_edge[g + 1] = first_edge[g] + kept; });
+    pack_edges<Id>(ex, {edges, nullptr, senders.data, receivers.data, nullptr, capacity,
+                        first_edge + g + 1, first_edge + g, first_sender + g, first_receiver + g});
   }
   for_each_unused(ex, Count(senders.size, first_edge + graphs), senders.size,
                   [=] JG_DEVICE(int64_t e) { senders[e] = no_sender, receivers[e] = no_receiver; });

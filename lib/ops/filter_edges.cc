@@ -2,26 +2,11 @@
 // rest keep their order.
 
 #include "ops/operands.h"
+#include "ops/pack_edges.h"
 #include "ops/packed_edges.h"
 
 namespace jg {
 namespace {
-
-// The result has room for every edge. The loop holds so little that it all stays in registers.
-template <class Id>
-void drop_edges(Executor& ex, EdgeList<Id> edges, const uint8_t* dropped, PackedEdges<Id> out) {
-  Id *senders = out.senders, *receivers = out.receivers, *ids = static_cast<Id*>(out.edge_ids.data);
-  ex.compact(
-      edges.size, [=] JG_DEVICE(int64_t e) -> bool { return edges.filled(e) & (dropped[e] == 0); },
-      [=] JG_DEVICE(int64_t e, int64_t place) {
-        Edge edge;
-        if (!edges.read(e, edge)) edge = {edges.sender_ids.size, edges.receiver_ids.size};
-        senders[place] = static_cast<Id>(edge.sender);
-        receivers[place] = static_cast<Id>(edge.receiver);
-        ids[place] = static_cast<Id>(e);
-      },
-      out);
-}
 
 // The tables hold the new id of each node, or the new padding for one that goes.
 template <class Id>
@@ -48,7 +33,9 @@ void filter_edges(Executor& ex, Item& item) {
                      item.call.integer("new_receiver_slots")};
   const PackedEdges<Id> out = packed_edges<Id>(ex, item);
   if (const Span<const uint8_t> dropped = item.in<uint8_t>("dropped"); dropped.given) {
-    drop_edges(ex, edges, dropped.data, out);
+    Id* ids = static_cast<Id*>(out.edge_ids.data);
+    pack_edges<Id>(ex,
+                   {edges, dropped.data, out.senders, out.receivers, ids, out.capacity, out.used});
   } else {
     renumber_edges(ex, edges, item.in<Id>("new_sender").data, item.in<Id>("new_receiver").data,
                    padding, out);

@@ -16,9 +16,11 @@ void mark_ids(Executor& ex, Item& item) {
   ex.for_each(
       ids.size,
       [=] JG_DEVICE(int64_t i) {
+        constexpr int kAhead = 32;
+        if (i + kAhead < ids.size) prefetch(mask.data + (ids[i + kAhead] & low_bits(48)));
         if (space.real(ids[i])) atomic_store(&mask[ids[i]], true);
       },
-      2);
+      fill_alone(ex, ids.size, mask.size) ? 0 : 2);
 }
 
 // From a mask to an ascending list, and each id's place in it. The list must have room for all.

@@ -10,9 +10,14 @@ namespace jg {
 template <class Id>
 EdgeList<Id> read_edges(Item& item) {
   const auto senders = item.in<Id>("senders"), receivers = item.in<Id>("receivers");
+  const auto side = [&](const char* name, const char* slots) {
+    if (item.call.integer(slots) > std::numeric_limits<Id>::max()) {
+      throw BadArgument("the graph has too many nodes for its ids; build it from int64 ids");
+    }
+    return item.id_space(name, item.call.integer(slots));
+  };
   return {senders.data, receivers.data, std::min(senders.size, receivers.size),
-          item.id_space("senders", item.call.integer("sender_slots")),
-          item.id_space("receivers", item.call.integer("receiver_slots"))};
+          side("senders", "sender_slots"), side("receivers", "receiver_slots")};
 }
 
 // Where a call has several adjacencies, their names differ by a suffix.

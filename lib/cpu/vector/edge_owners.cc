@@ -1,6 +1,6 @@
 // Checking and hashing both ends of every edge is half the work of a matching, unless vectorized.
 
-#include "cpu/edge_owners.h"
+#include "cpu/edge_steps.h"
 
 #include "cpu/vector/vector.h"
 

@@ -111,6 +111,29 @@ JG_INLINE auto extreme(V values) {
   }
 }
 
+template <class V>
+JG_INLINE auto sum_of_lanes(V values) {
+  using T = std::remove_cvref_t<decltype(values[0])>;
+  if constexpr (sizeof(V) == 2 * sizeof(T)) {
+    return values[0] + values[1];
+  } else {
+    Vector<T, sizeof(V) / 2> halves[2];
+    memcpy(halves, &values, sizeof values);
+    return sum_of_lanes(halves[0] + halves[1]);
+  }
+}
+
+// In no particular order of the axes, so the last bits depend on the width.
+template <class T>
+JG_INLINE T dot(const T* a, const T* b, int64_t dims) {
+  Vector<T> sums{};
+  int64_t axis = 0;
+  for (; axis + kLanes<T> <= dims; axis += kLanes<T>) sums += load(a + axis) * load(b + axis);
+  T sum = sum_of_lanes(sums);
+  for (; axis < dims; ++axis) sum += a[axis] * b[axis];
+  return sum;
+}
+
 // Bit i is set where a[i] < b[i], or with kOrEqual where a[i] <= b[i].
 template <bool kOrEqual = false, class V>
 JG_INLINE uint32_t lanes_below(V a, V b) {
@@ -137,6 +160,21 @@ JG_INLINE uint32_t lanes_below(V a, V b) {
   for (unsigned i = 0; i < sizeof a / sizeof a[0]; ++i) bits |= holds[i] & (1u << i);
   return bits;
 #endif
+#endif
+}
+
+// Bit i is set where `bytes[i]` is zero.
+template <int kCount>
+JG_INLINE uint32_t zero_bytes(const uint8_t* bytes) {
+#ifdef __x86_64__
+  int64_t words[2] = {};
+  memcpy(words, bytes, kCount);
+  const __m128i loaded = _mm_set_epi64x(words[1], words[0]);
+  return _mm_movemask_epi8(_mm_cmpeq_epi8(loaded, __m128i{})) & ((1u << kCount) - 1);
+#else
+  uint32_t bits = 0;
+  for (int i = 0; i < kCount; ++i) bits |= uint32_t{bytes[i] == 0} << i;
+  return bits;
 #endif
 }
 
