@@ -58,6 +58,15 @@ def test_awkward_clouds_equal_the_reference(n, rng, x64):
         assert_at_every_width(lambda p=points: fps(p, 40), expected)
 
 
+def test_many_small_clouds_of_unequal_size(rng):
+    """On the CPU they go in twos, where either may run out first, or have more levels."""
+    sizes = [50, 900, 900, 50, 0, 30, 1100, 200, 1200, 1300, 3, 0, 9000, 70, 1, 1, 400]
+    points = rng.integers(3, size=(sum(sizes), 3)).astype(np.float32)
+    points[rng.random(len(points)) < 0.03] += rng.random(3)
+    expected = reference.farthest_point_sample(points, 60, sizes=sizes)
+    assert_at_every_width(lambda: fps(points, 60, sizes=sizes), expected)
+
+
 @pytest.mark.parametrize("dims", [2, 3, 12])
 def test_large_clouds_of_unequal_size(rng, dims):
     points, key = rng.normal(size=(24_000, dims)).astype(np.float32), jax.random.key(3)

@@ -10,10 +10,9 @@
 
 namespace jg {
 
-// Writes one cloud's picks, and returns how many there are.
+// Writes the picks and the count of a cloud, and perhaps of the next one too.
 template <int kBytes, class T>
-int32_t pick_in_cloud(Executor& ex, const Cloud<T>& cloud, const StartRule& start, int32_t samples,
-                      int32_t* picks);
+void pick_in_clouds(Executor& ex, const FarthestPointJob<T>& job, int64_t cloud, bool with_next);
 
 // Answers all the queries of `job.points[cloud]`.
 template <int kBytes, class T>

@@ -19,11 +19,6 @@ struct StartRule {
     if (id == wanted) return kWantedScore;
     return keyed ? static_cast<int32_t>(random.below(id - begin, kWantedScore)) : 0;
   }
-
-  // The lowest bid is the start's, and its low half is the id.
-  JG_INLINE uint64_t bid(int32_t id, int32_t begin) const {
-    return uint64_t(kWantedScore - score(id, begin)) << 32 | static_cast<uint32_t>(id);
-  }
 };
 
 template <class T>

@@ -193,7 +193,8 @@ class Rounds {
       }
     }
     Sampler<T, kDims> sampler(ex_, Tree(ex_, cloud_, PointList{ids, size}), distances);
-    return sampler.pick(nullptr, plan_.floor, samples, picks);
+    sampler.begin(nullptr, plan_.floor, samples, picks);
+    return static_cast<int32_t>(sampler.run() - picks);
   }
 
   Executor& ex_;

@@ -63,29 +63,42 @@ class Sampler {
     }
   }
 
-  // Makes up to `samples` picks, while a point is at least `floor` from all the earlier ones.
-  // `last` is a pick that the distances do not reflect yet, or null.
+  // Up to `samples` picks, while a point is at least `floor` from all the earlier ones. `last` is a
+  // pick that the distances do not reflect yet, or null.
+  void begin(const T* last, T floor, int32_t samples, int32_t* picks) {
+    if (last) std::copy_n(last, tree.dims(), point_);
+    last_ = last ? point_ : nullptr, stride_ = 1;
+    floor_ = floor, next_ = picks, end_ = picks + samples;
+  }
+
+  // Returns the end of the picks. A pick is one long chain of steps that wait for each other, so
+  // it pays to take turns with a `partner` of as many levels, until either is done.
   template <int kTop = 0>
-  int32_t pick(const T* last, T floor, int32_t samples, int32_t* picks) {
+  int32_t* run(Sampler* partner = nullptr) {
     if constexpr (kTop + 1 < Tree::kMostLevels) {
-      if (kTop + 1 < tree.levels) return pick<kTop + 1>(last, floor, samples, picks);
+      if (kTop + 1 < tree.levels) return run<kTop + 1>(partner);
     }
-    T own[kDims ? kDims : 1] = {};
-    T* point = kDims ? own : point_;
-    for (int axis = 0; last && axis < tree.dims(); ++axis) point[axis] = last[axis];
-    for (int32_t count = 0; count < samples; ++count) {
-      const T farthest = count || last ? update<kTop>(0, point) : largest<kFanOut>(farthest_[kTop]);
-      if (farthest < floor) return count;
-      const uint64_t place = locate<kTop>(0, farthest);
-      picks[count] = tree.ids[place];
-      const T* values = tree.leaf(place / kLeafSize) + place % kLeafSize;
-      for (int axis = 0; axis < tree.dims(); ++axis) point[axis] = values[axis * kLeafSize];
-    }
-    return samples;
+    Sampler *own = this, *other = partner ? partner : this;
+    while (own->template step<kTop>()) std::swap(own, other);
+    return next_;
   }
 
  private:
   static constexpr int32_t kUnknown = -1;
+
+  template <int kTop>
+  JG_INLINE bool step() {
+    if (next_ == end_) return false;
+    T own[kDims ? kDims : 1] = {};
+    T* point = kDims ? own : point_;
+    for (int axis = 0; last_ && axis < tree.dims(); ++axis) point[axis] = last_[axis * stride_];
+    const T farthest = last_ ? update<kTop>(0, point) : largest<kFanOut>(farthest_[kTop]);
+    if (farthest < floor_) return end_ = next_, false;
+    const uint64_t place = locate<kTop>(0, farthest);
+    *next_++ = tree.ids[place];
+    last_ = tree.leaf(place / kLeafSize) + place % kLeafSize, stride_ = kLeafSize;
+    return true;
+  }
 
   // Takes a new pick into account below a node, and returns the node's new largest distance.
   template <int kLevel>
@@ -165,6 +178,10 @@ class Sampler {
   const Tree tree;
   T* distances_;
   T* point_;
+  const T* last_;
+  int64_t stride_;  // Between its coordinates.
+  T floor_;
+  int32_t *next_, *end_;
   T* farthest_[Tree::kMostLevels];
   int32_t* winners_[Tree::kMostLevels];
 };
