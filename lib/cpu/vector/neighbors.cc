@@ -49,11 +49,10 @@ template <class Search, class T>
 void answer_item(Executor& ex, const NeighborJob<T>& job, const Search& search,
                  const Cloud<T>& queries) {
   const PointList points = search.points();
-  const PointList asking =
-      job.own_queries ? points : list_in_space(ex, queries, Search::kSpatial ? 16 : 0);
+  const PointList asking = job.own_queries ? points : search.in_order(ex, queries);
   const int32_t* ids = asking.ids;
   const int64_t count = asking.size, k = std::min(job.k + job.skip_self, points.size);
-  const int64_t cost = 15 * k + (Search::kSpatial ? 100 : points.size * queries.dims / 32);
+  const int64_t cost = 15 * k + search.query_cost();
   // Whole blocks of every search, unless so few queries would leave threads idle.
   const int64_t run =
       count < 48 * ex.threads() ? 16 : std::clamp<int64_t>(50000 / cost / 48, 1, 6) * 48;

@@ -12,12 +12,9 @@ template <class T, int kDims, class Order>
 class ScanSearch {
  public:
   static constexpr int kLeafSize = 64;
-  static constexpr bool kSpatial = false;
   using List = Shortlist<T, Order>;
 
-  ScanSearch(Executor& ex, const Cloud<T>& cloud) : tree(ex, cloud, kSpatial) {
-    tree.blank_copies();
-  }
+  ScanSearch(Executor& ex, const Cloud<T>& cloud) : tree(ex, cloud, false) { tree.blank_copies(); }
 
   template <class Output>
   void answer(Executor& ex, const Cloud<T>& queries, const int32_t* ids, int64_t count, int64_t k,
@@ -48,6 +45,10 @@ class ScanSearch {
   }
 
   PointList points() const { return {tree.ids, tree.size}; }
+  PointList in_order(Executor& ex, const Cloud<T>& queries) const {
+    return list_present(ex, queries);
+  }
+  int64_t query_cost() const { return tree.size * tree.dims() / 32; }
 
  private:
   // A block of queries shares each leaf while it is in the cache, and a tile fills the registers.

@@ -1,9 +1,14 @@
-// kNN among wide features. Dot products of points rounded to 16 bits estimate all the distances, in
-// a third of the operations, and only the points that their error cannot rule out are measured.
+// kNN among wide features. Rounded points estimate the distances, and only the points that the
+// estimates cannot rule out are measured. Learned features mostly lie near a surface of few
+// dimensions, so a ball around each group of points also lets most groups go without estimates.
 #pragma once
 
-#include "cpu/present.h"
+#include <numeric>
+#include <optional>
+
+#include "cpu/vector/rounded_points.h"
 #include "cpu/vector/shortlist.h"
+#include "cpu/vector/split_order.h"
 
 namespace jg {
 JG_VECTOR_BEGIN
@@ -11,61 +16,66 @@ JG_VECTOR_BEGIN
 template <class T>
 class ScreenedSearch {
  public:
-  static constexpr bool kSpatial = false;
   using List = Shortlist<T, ByDistance>;
 
   static bool pays(int64_t points, int64_t queries, int dims, int64_t k) {
     return dims >= 8 && dims <= 1 << 16 && queries >= kBlock && points >= 6 * k &&
-           (k <= kMostColumns * 7 / 8 || points >= 2 * kRowSize + 16 * k);
+           (k <= kRowSize / 4 || points >= 2 * kRowSize + 16 * k);
   }
 
   ScreenedSearch(Executor& ex, const Cloud<T>& cloud)
-      : cloud_(cloud), dims_(cloud.dims), list_(list_present(ex, cloud)) {
+      : cloud_(cloud),
+        dims_(cloud.dims),
+        error_(Rounded::error_for(dims_)),
+        has_balls_(cloud.size() >= 12 * kGroup),
+        list_(in_order(ex, cloud)),
+        groups_(divide_up(list_.size, kGroup)) {
     if (list_.size == 0) return;
-    // Rounding to integers moves a point by `moved` of its length. Rounding the centered points,
-    // the norms and the exact sum adds up to (2 * dims + 8) epsilons.
-    const double moved = 0.51 * std::sqrt(dims_) / kLength;
-    error_ = (2 + moved) * moved + (3.0 * dims_ + 24) * std::numeric_limits<float>::epsilon();
-    find_center(ex);
-    slots_ = divide_up(list_.size, kMostColumns) * kMostColumns;
-    panels_ = ex.scratch<int32_t>(slots_ * pairs());
-    units_ = ex.scratch<float>(slots_);
-    norms_ = ex.scratch<float>(slots_), margins_ = ex.scratch<float>(slots_);
-    ex.for_each_task(slots_ / kPanel, kPanel * dims_,
-                     [&](Executor& own, int64_t panel) { fill_panel(own, panel); });
+    const int64_t balls = has_balls_ ? groups_ : 0;
+    T* centers = ex.scratch<T>(balls * dims_);
+    radii_ = ex.scratch<float>(balls + kGroup);
+    std::fill_n(radii_ + balls, kGroup, 0);
+    ex.for_each_task(balls, kGroup * dims_ / 2, [&](Executor& own, int64_t g) {
+      radii_[g] = find_ball(g, centers + g * dims_, own.scratch<T>(dims_));
+    });
+    // The balls' centers follow the points.
+    rounded_.emplace(ex, dims_, list_.size, groups_ * kGroup + balls,
+                     [&](int64_t place) -> const T* {
+                       if (place >= groups_ * kGroup)
+                         return centers + (place - groups_ * kGroup) * dims_;
+                       return place < list_.size ? cloud.point(list_.ids[place]) : nullptr;
+                     });
   }
 
   PointList points() const { return list_; }
+  PointList in_order(Executor& ex, const Cloud<T>& cloud) const {
+    const PointList list = list_present(ex, cloud);
+    if (has_balls_) order_by_splits<kGroup>(ex, cloud, list.ids, list.size);
+    return list;
+  }
+  int64_t query_cost() const { return list_.size * dims_ / 64; }
 
   template <class Output>
   void answer(Executor& ex, const Cloud<T>& queries, const int32_t* ids, int64_t count, int64_t k,
               Match<T> limit, const Output& output) const {
     List lists[kBlock];
     for (int q = 0; q < lesser<int64_t>(kBlock, count); ++q) lists[q] = List(ex, k);
-    float* centered = ex.scratch<float>(dims_);
-    int32_t* asking = ex.scratch<int32_t>(kBlock * pairs());
-    float* rows = ex.scratch<float>(kBlock * kRowStride);
+    Work work(ex, *this);
     int32_t* places = ex.scratch<int32_t>(kRowStride);
     for (int64_t first = 0; first < count; first += kBlock) {
       const int size = static_cast<int>(lesser<int64_t>(kBlock, count - first));
-      float norms[kBlock], units[kBlock];
-      for (int q = 0; q < kBlock; ++q) {
-        const T* query = queries.point(ids[first + lesser(q, size - 1)]);
-        norms[q] = round_point(query, centered, asking + q * pairs(), units[q]);
-      }
+      rounded_->round_queries(queries, ids + first, size, work.block);
       for (int q = 0; q < size; ++q) lists[q].restart(limit);
-      for (int64_t begin = 0; begin < slots_; begin += kRowSize) {
-        const int length = static_cast<int>(lesser<int64_t>(kRowSize, slots_ - begin));
-        for (int at = 0; at < length; at += kPanel) {
-          for (int q = 0; q < size; q += kTileQueries) {
-            estimate_tile(begin + at, asking + q * pairs(), units + q, rows + q * kRowStride + at);
-          }
-        }
+      work.row_groups = 0, work.next_group = 0;
+      if (has_balls_) begin_with_nearest(work, lists);
+      for (bool is_first = true, is_last = false; !is_last; is_first = false, work.row_groups = 0) {
+        is_last = fill_rows(work);
         for (int q = 0; q < size; ++q) {
           const int found =
-              screen(rows + q * kRowStride, begin, length, norms[q], lists[q], places);
-          measure(queries.point(ids[first + q]), list_.ids + begin, places, found, lists[q]);
-          if (begin == 0 || begin + length == slots_) lists[q].sort_and_cut();
+              screen(work, q, is_first ? bound(work, q, lists[q]) : lists[q].limit.squared, places);
+          measure(queries.point(ids[first + q]), places, found, lists[q]);
+          if (is_first || is_last) lists[q].sort_and_cut();
+          if (!is_last) work.reaches[q] = reach(lists[q].limit.squared);
         }
       }
       for (int q = 0; q < size; ++q) output.write(ids[first + q], lists[q]);
@@ -73,121 +83,142 @@ class ScreenedSearch {
   }
 
  private:
-  static constexpr int kBlock = 12, kTileQueries = 6, kTileVectors = JG_VECTOR_BYTES == 64 ? 4 : 2;
-  static constexpr int kPanel = kTileVectors * kLanes<float>;
+  using Rounded = RoundedPoints<T>;
+  static constexpr int kBlock = Rounded::kBlock, kGroup = kMostColumns;
   static constexpr int kRowSize = 2048, kRowStride = kRowSize + 16;
-  static constexpr float kLength = 32000;  // Of a point in integers.
-  static constexpr float kLeastNorm = 1e-30f, kMostNorm = 1e36f;
-  // Beyond the relative error, zeros for a short point lose at most this.
-  static constexpr double kUnderflow = 1e6 * kLeastNorm;
 
-  JG_INLINE int64_t pairs() const { return (dims_ + 1) / 2; }
+  // A block of queries on its way through the groups.
+  struct Work {
+    typename Rounded::Block block;
+    float* rows;  // For each query, the estimates of some groups' points.
+    int32_t in_rows[kRowSize / kGroup];
+    int row_groups;
+    int64_t next_group;
 
-  // The error grows with the norms, so the origin moves to a median, which outliers cannot drag.
-  void find_center(Executor& ex) {
-    constexpr int kSamples = 7;
-    center_ = ex.scratch<T>(dims_);
-    for (int64_t axis = 0; axis < dims_; ++axis) {
-      T values[kSamples];
-      for (int i = 0; i < kSamples; ++i) {
-        values[i] = cloud_.point(list_.ids[list_.size * i / kSamples])[axis];
+    int64_t ball_stride;
+    float* ball_rows;
+    float* nearness;  // Of each ball, to any query. Minus infinity once its group is in a row.
+    int32_t* by_nearness;
+    float reaches[kBlock];
+
+    Work(Executor& ex, const ScreenedSearch& search)
+        : block(search.rounded_->new_block(ex)),
+          rows(ex.scratch<float>(kBlock * kRowStride)),
+          ball_stride(search.groups_ / kGroup * kGroup + kGroup + 16),
+          ball_rows(ex.scratch<float>(kBlock * ball_stride)),
+          nearness(ex.scratch<float>(ball_stride)),
+          by_nearness(ex.scratch<int32_t>(search.groups_)) {}
+  };
+
+  // At least any true distance whose square is computed as `squared` or less.
+  JG_INLINE float reach(double squared) const {
+    return static_cast<float>(std::sqrt(squared * (1 + error_) + Rounded::kUnderflow));
+  }
+
+  // Writes a group's mean, and returns a radius that holds the group.
+  float find_ball(int64_t group, T* __restrict center, T* __restrict apart) const {
+    const int32_t* ids = list_.ids + group * kGroup;
+    const int64_t size = lesser<int64_t>(kGroup, list_.size - group * kGroup), dims = dims_;
+    const T share = T{1} / static_cast<T>(size);
+    std::fill_n(center, dims, 0);
+    for (int64_t i = 0; i < size; ++i) {
+      const T* point = cloud_.point(ids[i]);
+      for (int64_t axis = 0; axis < dims; ++axis) center[axis] += point[axis] * share;
+    }
+    T most = 0;
+    for (int64_t i = 0; i < size; ++i) {
+      const T* point = cloud_.point(ids[i]);
+      for (int64_t axis = 0; axis < dims; ++axis) apart[axis] = point[axis] - center[axis];
+      most = greater(most, dot(apart, apart, dims));
+    }
+    return reach(most);
+  }
+
+  JG_INLINE void take_group(Work& work, int64_t group) const {
+    rounded_->estimate(work.block, group * kGroup, (group + 1) * kGroup,
+                       work.rows + work.row_groups * kGroup, kRowStride);
+    work.in_rows[work.row_groups++] = static_cast<int32_t>(group);
+  }
+
+  // The groups nearest to the block tell how far each query has to look.
+  void begin_with_nearest(Work& work, const List* lists) const {
+    const int size = work.block.size;
+    rounded_->estimate(work.block, groups_ * kGroup, groups_ * kGroup + groups_, work.ball_rows,
+                       work.ball_stride);
+    for (int64_t g = 0; g < groups_; g += kLanes<float>) {
+      Vector<float> least = splat(std::numeric_limits<float>::max());
+      for (int q = 0; q < size; ++q) {
+        least =
+            lesser(load(work.ball_rows + q * work.ball_stride + g) + work.block.norms[q], least);
       }
-      std::nth_element(values, values + kSamples / 2, values + kSamples);
-      center_[axis] = values[kSamples / 2];
+      store(work.nearness + g, least);
     }
+    const int64_t first =
+        lesser<int64_t>(lesser<int64_t>(3 + lists->k / 16, groups_), kRowSize / kGroup);
+    int32_t* order = work.by_nearness;
+    std::iota(order, order + groups_, 0);
+    std::partial_sort(order, order + first, order + groups_,
+                      [&](int32_t a, int32_t b) { return work.nearness[a] < work.nearness[b]; });
+    for (int64_t i = 0; i < first; ++i) {
+      take_group(work, order[i]);
+      work.nearness[order[i]] = -kInfinity<float>;
+    }
+    for (int q = 0; q < size; ++q) work.reaches[q] = reach(bound(work, q, lists[q]));
   }
 
-  // Writes a centered point as multiples of `unit`, and returns its squared norm. One that is too
-  // short becomes zeros. So does one too long, with an infinite norm that nothing rules out.
-  JG_INLINE float round_point(const T* point, float* to, int32_t* words, float& unit) const {
-    for (int64_t axis = 0; axis < dims_; ++axis) {
-      to[axis] = static_cast<float>(point[axis] - center_[axis]);
+  // The groups from `first` on that are still to come, and whose ball some query reaches.
+  JG_INLINE uint32_t reached_groups(const Work& work, int64_t first) const {
+    // Twice the error covers the rounding here too.
+    const Vector<float> margins = load(rounded_->margins + groups_ * kGroup + first) * 2;
+    const auto widening = static_cast<float>(1 + error_);
+    uint32_t beyond = ~0u;
+    for (int q = 0; q < work.block.size; ++q) {
+      const double norm = work.block.norms[q];
+      const auto own = static_cast<float>(rounded_->to_lower(norm) - norm * error_);
+      const Vector<float> apart = load(radii_ + first) + work.reaches[q];
+      beyond &= lanes_below(apart * apart * widening,
+                            load(work.ball_rows + q * work.ball_stride + first) - margins + own);
     }
-    Vector<float> sums{};
-    int64_t axis = 0;
-    for (; axis + kLanes<float> <= dims_; axis += kLanes<float>) {
-      sums += load(to + axis) * load(to + axis);
-    }
-    float norm = 0;
-    for (; axis < dims_; ++axis) norm += square(to[axis]);
-    for (int lane = 0; lane < kLanes<float>; ++lane) norm += sums[lane];
-    std::fill_n(words, pairs(), 0);
-    unit = 0;
-    if (!(norm < kMostNorm)) return kInfinity<float>;
-    if (norm < kLeastNorm) return norm;
-    unit = std::sqrt(norm) / kLength;
-    constexpr float kRounder = 3 << 22;
-    const float divisor = unit;
-    for (int64_t x = 0, dims = dims_; x < dims; ++x) {
-      const auto value = static_cast<int16_t>((to[x] / divisor + kRounder) - kRounder);
-      memcpy(reinterpret_cast<char*>(words) + 2 * x, &value, 2);
-    }
-    return norm;
+    return ~beyond & lanes_below(splat(-kInfinity<float>), load(work.nearness + first));
   }
 
-  void fill_panel(Executor& ex, int64_t panel) {
-    float* centered = ex.scratch<float>(dims_);
-    int32_t* words = ex.scratch<int32_t>(pairs());
-    for (int lane = 0; lane < kPanel; ++lane) {
-      const int64_t place = panel * kPanel + lane;
-      const T* point = cloud_.point(list_.ids[lesser(place, list_.size - 1)]);
-      const float norm = round_point(point, centered, words, units_[place]);
-      units_[place] *= -2;
-      norms_[place] =
-          place < list_.size ? static_cast<float>(norm * (1 + error_)) : kInfinity<float>;
-      margins_[place] = static_cast<float>(norm * 2 * error_);
-      int32_t* to = panels_ + panel * kPanel * pairs() + lane;
-      for (int64_t pair = 0, end = pairs(); pair < end; ++pair) to[pair * kPanel] = words[pair];
+  // Returns whether no group is left.
+  bool fill_rows(Work& work) const {
+    uint32_t wanted = ~0u;
+    for (int64_t &g = work.next_group, begin = g; g < groups_; ++g) {
+      const int lane = g % kLanes<float>;
+      if (has_balls_ && (lane == 0 || g == begin)) wanted = reached_groups(work, g - lane);
+      if (!(wanted >> lane & 1)) continue;
+      if (work.row_groups == kRowSize / kGroup) return false;
+      take_group(work, g);
     }
+    return true;
   }
 
-  // Bounds from above on the squared distances, less the queries' own terms.
-  __attribute__((noinline)) void estimate_tile(int64_t place, const int32_t* asking,
-                                               const float* units, float* rows) const {
-    const int32_t* values = panels_ + place * pairs();
-    Vector<int32_t> sums[kTileQueries][kTileVectors];
-    // Unrolled early, or the compiler clears a copy in memory with a slow string instruction.
-#pragma GCC unroll 24
-    for (int i = 0; i < kTileQueries * kTileVectors; ++i)
-      sums[i / kTileVectors][i % kTileVectors] = Vector<int32_t>{};
-    for (int64_t pair = 0, end = pairs(); pair < end; ++pair, values += kPanel) {
-      for (int q = 0; q < kTileQueries; ++q) {
-        const Vector<int32_t> own = splat(asking[q * end + pair]);
-        for (int v = 0; v < kTileVectors; ++v)
-          sums[q][v] += dot_pairs(load(values + v * kLanes<float>), own);
-      }
-    }
-#pragma GCC unroll 4
-    for (int v = 0; v < kTileVectors; ++v) {
-      const int at = v * kLanes<float>;
-      const Vector<float> unit = load(units_ + place + at), norm = load(norms_ + place + at);
-#pragma GCC unroll 6
-      for (int q = 0; q < kTileQueries; ++q) {
-        store(rows + q * kRowStride + at,
-              __builtin_convertvector(sums[q][v], Vector<float>) * unit * units[q] + norm);
-      }
-    }
+  // From above, on the last squared distance that a query will keep.
+  JG_INLINE double bound(const Work& work, int q, const List& list) const {
+    const float* row = work.rows + q * kRowStride;
+    const int size = work.row_groups * kGroup;
+    const double kth =
+        list.k <= 40 ? bound_on_kth(row, size, list.k) : bisect_to_kth(row, size, list.k);
+    return lesser<double>(kth + rounded_->to_upper(work.block.norms[q]), list.limit.squared);
   }
 
-  // Lists the places in a row that may be within the list's limit, and among the first k.
-  JG_INLINE int screen(const float* row, int64_t begin, int length, double norm, const List& list,
-                       int32_t* places) const {
-    double most = list.limit.squared;
-    if (begin == 0 && norm < kInfinity<double>) {
-      most = lesser(most, bound_on_kth(row, length, list.k) + norm * (1 + error_) + kUnderflow);
-    }
-    most = norm < kInfinity<double> ? most - norm * (1 - error_) + kUnderflow : norm;
-    const Vector<float> bound = splat(static_cast<float>(most));
-    const float* margins = margins_ + begin;
+  // Lists the places in a query's row that may be within `most`.
+  JG_INLINE int screen(const Work& work, int q, double most, int32_t* places) const {
+    const Vector<float> bound =
+        splat(static_cast<float>(most - rounded_->to_lower(work.block.norms[q])));
+    const float* row = work.rows + q * kRowStride;
     int found = 0;
-    for (int at = 0; at < length; at += 64) {
-      uint64_t beyond = 0;
-      for (int i = 0; i < 64; i += kLanes<float>) {
-        beyond |= uint64_t{lanes_below(bound, load(row + at + i) - load(margins + at + i))} << i;
+    for (int slot = 0; slot < work.row_groups; ++slot, row += kGroup) {
+      const int32_t first = work.in_rows[slot] * kGroup;
+      const float* margins = rounded_->margins + first;
+      uint64_t beyond = list_.size - first < kGroup ? ~uint64_t{0} << (list_.size - first) : 0;
+      for (int i = 0; i < kGroup; i += kLanes<float>) {
+        beyond |= uint64_t{lanes_below(bound, load(row + i) - load(margins + i))} << i;
       }
-      for_each_bit(~beyond, [&](int i) { places[found++] = at + i; });
+      for_each_bit(~beyond, [&](int i) { places[found++] = first + i; });
     }
-    while (found && begin + places[found - 1] >= list_.size) --found;
     return found;
   }
 
@@ -217,14 +248,13 @@ class ScreenedSearch {
   }
 
   // Each sum must go in order of axis, so several points are summed side by side.
-  void measure(const T* query, const int32_t* ids, const int32_t* places, int count,
-               List& list) const {
+  void measure(const T* query, const int32_t* places, int count, List& list) const {
     constexpr int kGroups = 2, kAtOnce = kGroups * kSide;
     const int64_t dims = dims_;
     for (int first = 0; first < count; first += kAtOnce) {
       const T* points[kAtOnce];
       for (int i = 0; i < kAtOnce; ++i) {
-        points[i] = cloud_.point(ids[places[lesser(first + i, count - 1)]]);
+        points[i] = cloud_.point(list_.ids[places[lesser(first + i, count - 1)]]);
       }
       Short sums[kGroups] = {};
       int64_t axis = 0;
@@ -244,7 +274,7 @@ class ScreenedSearch {
         for (int64_t rest = axis; rest < dims; ++rest) {
           totals[i] += square(points[i][rest] - query[rest]);
         }
-        list.offer({totals[i], ids[places[first + i]]});
+        list.offer({totals[i], list_.ids[places[first + i]]});
       }
       list.make_room();
     }
@@ -252,14 +282,12 @@ class ScreenedSearch {
 
   const Cloud<T> cloud_;
   const int64_t dims_;
+  const double error_;
+  const bool has_balls_;
   const PointList list_;
-  int64_t slots_;
-  double error_;  // Relative to the sum of two squared norms.
-  T* center_;
-  int32_t* panels_;  // [panels][pairs][kPanel]
-  float* units_;     // Times -2.
-  float* norms_;     // Squared, and raised by the error.
-  float* margins_;   // From a point's bound from above to its bound from below.
+  const int64_t groups_;
+  float* radii_;
+  std::optional<Rounded> rounded_;
 };
 
 JG_VECTOR_END

@@ -47,6 +47,25 @@ JG_INLINE T bound_on_kth(const T* row, int size, int64_t k) {
   return kth_of_columns<kMostColumns>(row, size, static_cast<int>(k));
 }
 
+// The same for any k, in some sweeps of the row.
+JG_INLINE float bisect_to_kth(const float* row, int size, int64_t k) {
+  Vector<float> least = splat(kInfinity<float>), most = -least;
+  for (int at = 0; at < size; at += kLanes<float>) {
+    const Vector<float> values = load(row + at);
+    least = lesser(values, least), most = values < kInfinity<float> ? greater(values, most) : most;
+  }
+  float low = extreme<false>(least), high = extreme(most), bound = kInfinity<float>;
+  for (int sweep = 0; sweep < 16; ++sweep) {
+    const float middle = low / 2 + high / 2;
+    Vector<int32_t> below{};
+    for (int at = 0; at < size; at += kLanes<float>) below -= load(row + at) <= middle;
+    const int count = sum_of_lanes(below);
+    count < k ? low = middle : bound = high = middle;
+    if (k <= count && count <= k + k / 8) break;
+  }
+  return bound;
+}
+
 template <class T, class Order>
 class Shortlist {
  public:

@@ -12,7 +12,6 @@ template <class T, int kDims, class Order>
 class TreeSearch {
  public:
   static constexpr int kLeafSize = 32;
-  static constexpr bool kSpatial = true;
   using Tree = PointTree<T, kDims, kLeafSize>;
   using List = Shortlist<T, Order>;
 
@@ -66,6 +65,10 @@ class TreeSearch {
   }
 
   PointList points() const { return {tree.ids, tree.size}; }
+  PointList in_order(Executor& ex, const Cloud<T>& queries) const {
+    return list_in_space(ex, queries, 16);
+  }
+  int64_t query_cost() const { return 100; }
 
  private:
   using Id = BitsOf<T>;
