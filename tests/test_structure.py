@@ -1,10 +1,13 @@
 """Queries, edits, removal and subgraphs: edge cases and errors."""
 
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from support import assert_same, raises, ready
+from reference import structure as reference
+from support import assert_matches, assert_same, cpu_limits, raises, random_graph, ready
 
 import jaxgraph as jg
 
@@ -178,3 +181,31 @@ def test_subgraphs_on_few_and_on_many_of_the_nodes(rng, chosen):
     distinct, firsts = np.unique(ids, return_index=True)
     for slots, end in zip((part.graph.senders, part.graph.receivers), ends, strict=True):
         np.testing.assert_array_equal(slots[real], firsts[np.searchsorted(distinct, end[edges])])
+
+
+@pytest.mark.parametrize("holes", [0, 0.5, 0.999])
+def test_long_lists_are_packed_at_every_width(rng, holes, x64):
+    graph, ids = random_graph(rng, 50, 30_001, holes), rng.integers(30_001, size=3000)
+    expected = reference.remove_edges(graph, ids), reference.merge([graph, graph])
+    for width in 16, 32, 64:
+        with cpu_limits(vector_bytes=width):
+            assert_matches(jg.remove_edges(graph, ids), expected[0])
+            assert_matches(jg.merge([graph, graph]), expected[1])
+
+
+def test_packing_skips_an_edge_with_a_bad_end(graph):
+    damaged = dataclasses.replace(graph, senders=graph.senders.at[1].set(-7))
+    with raises("senders holds -7"):
+        ready(jg.remove_edges(damaged, [0]))
+    kept = jg.remove_edges(damaged, [0], check=False)
+    assert (kept.edge_ids.tolist(), kept.ok) == ([2, 3, 4, 4], False)
+
+
+@pytest.mark.cpu_only
+def test_threads_share_ids_that_repeat_often(rng):
+    ids = np.where(rng.random(200_000) < 0.1, 3000, rng.integers(np.arange(200_000) // 70 + 1))
+    _, firsts = np.unique(ids[ids < 3000], return_index=True)
+    distinct = ids[ids < 3000][np.sort(firsts)]
+    selection, inverse = jg.unique(ids, 3000)
+    np.testing.assert_array_equal(selection.indices[: selection.count], distinct)
+    np.testing.assert_array_equal(jg.gather(selection.indices, inverse, fill=3000), ids)

@@ -28,10 +28,11 @@ def test_a_table_that_has_to_grow(rng):
 
 @pytest.mark.cpu_only
 @pytest.mark.parametrize(("dims", "dtype"), [(1, "float32"), (3, "float32"), (2, "float64")])
-def test_a_large_cloud_is_shared_among_threads(rng, dims, dtype):
-    """The suite's four devices give XLA four threads. Outliers send a cloud back to one."""
+@pytest.mark.parametrize("threads", [2, 4])
+def test_a_large_cloud_is_shared_among_threads(rng, dims, dtype, threads):
+    """The suite's four devices give XLA four threads. Outliers send a cloud back to two."""
     mask = rng.random(70_000) < 0.9
-    with jax.enable_x64(dtype == "float64"):
+    with jax.enable_x64(dtype == "float64"), cpu_limits(threads=threads):
         for points in hard_clouds(rng, len(mask), dims, dtype):
             expected = reference.voxel_grid(points, 0.25, mask=mask)
             assert_matches(jg.voxel_grid(points, 0.25, mask=mask), expected)

@@ -2,6 +2,7 @@
 // The table is kept between calls and never cleared: each use writes above all earlier values.
 #pragma once
 
+#include <cmath>
 #include <memory>
 
 #include "cpu/bucket_relabeler.h"
@@ -42,8 +43,7 @@ class Relabeler {
     if (num_ids > StampTable::kMostIds || most > INT32_MAX || parallel) {
       buckets_ = std::make_unique<BucketRelabeler<Id>>(ex, num_ids, most);
     } else {
-      base_ = table_->reserve(num_ids + 1, most + 1);
-      stamps_ = reinterpret_cast<uint32_t*>(table_->block.data);
+      reserve(most);
     }
   }
 
@@ -56,7 +56,14 @@ class Relabeler {
 
   const int64_t* extend(Id* ids, Window window, Span<Id> listed, const int64_t* known) {
     if (buckets_) return buckets_->extend(ids, window, listed, known);
-    begin_early(ids + *window.begin, window.size.get(), listed, known);
+    const int64_t n = window.size.get();
+    // Each further part adds a serial sweep of up to all the ids.
+    const auto parts = std::min<int64_t>(std::sqrt(n / (num_ids_ + 4096)), ex_.threads());
+    if (parts > 1 && swept_ == 0) {
+      sweep_parts(ids + *window.begin, {n, parts}, listed, known);
+    } else {
+      begin_early(ids + *window.begin, n, listed, known);
+    }
     swept_ = 0;
     return &(*ex_.scratch<int64_t>(1) = next_);
   }
@@ -69,6 +76,35 @@ class Relabeler {
   }
 
  private:
+  Relabeler(Executor& ex, int64_t num_ids) : ex_(ex), num_ids_(num_ids) { reserve(num_ids); }
+
+  void reserve(int64_t most) {
+    base_ = table_->reserve(num_ids_ + 1, most + 1);
+    stamps_ = reinterpret_cast<uint32_t*>(table_->block.data);
+  }
+
+  // Where ids repeat often, each later part numbers its own, and only its distinct ones come here.
+  void sweep_parts(Id* ids, Split parts, Span<Id> listed, const int64_t* known) {
+    const auto scope = ex_.scope();
+    const int64_t room = num_ids_ + 1, zero = 0;
+    Id* distinct = ex_.scratch<Id>(parts.count * room);
+    int64_t* counts = ex_.scratch<int64_t>(parts.count);
+    ex_.for_each_part(parts, [&](int64_t part) {
+      const int64_t begin = parts.begin(part), size = parts.begin(part + 1) - begin;
+      if (part == 0) return begin_early(ids, size, listed, known);
+      Relabeler own(ex_, num_ids_);
+      own.begin_early(ids + begin, size, {distinct + part * room, num_ids_}, &zero);
+      counts[part] = own.next_;
+    });
+    for (int64_t part = 1; part < parts.count; ++part) {
+      Id *labels = distinct + part * room, *own = ids + parts.begin(part);
+      next_ = sweep(labels, counts[part], listed, next_);
+      labels[num_ids_] = static_cast<Id>(listed.size);
+      ex_.for_each(parts.begin(part + 1) - parts.begin(part),
+                   [=](int64_t i) { own[i] = labels[own[i]]; });
+    }
+  }
+
   // Returns the next label.
   uint32_t sweep(Id* ids, int64_t n, Span<Id> listed, uint32_t next) const {
     constexpr int kAhead = 32, kBatch = 64;

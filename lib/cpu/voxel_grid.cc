@@ -1,6 +1,7 @@
 // Voxel grids on the CPU. Cores that share a hash table spend several times longer passing its
-// cache lines around than one core takes to fill it. So a cloud is one thread's, unless there are
-// threads enough to repay sorting its voxels into buckets, which is up to three times the work.
+// cache lines around than one core takes to fill it. So each half of a cloud is one thread's,
+// unless there are threads enough to repay sorting its voxels into buckets, which is up to three
+// times the work.
 
 #include "cpu/bucket_relabeler.h"
 #include "cpu/settings.h"
