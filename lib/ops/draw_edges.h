@@ -101,13 +101,14 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
   Row* seed_rows = ex.scratch<Row>(seeds);
   int64_t* counts = ex.scratch<int64_t>(seeds);
   int64_t* positions = ex.scratch<int64_t>(bound);
-  ex.for_each_range(
-      frontier.size,
-      [=] JG_DEVICE(int64_t begin, int64_t end) {
-        find_rows(rows, nodes, picker, *frontier.begin + begin, end - begin, seed_rows + begin,
-                  counts + begin);
-      },
-      kLooksIntoRows<Picker> ? 30 : 4);
+  const auto find = [=] JG_DEVICE(int64_t begin, int64_t end) {
+    find_rows(rows, nodes, picker, *frontier.begin + begin, end - begin, seed_rows + begin,
+              counts + begin);
+  };
+  // On a GPU, the scan can do that, and save a launch.
+  constexpr bool kScanFinds = Executor::kRangesAreItems && !kLooksIntoRows<Picker>;
+  if constexpr (!kScanFinds)
+    ex.for_each_range(frontier.size, find, kLooksIntoRows<Picker> ? 30 : 4);
   // The fetching is spread over threads edge by edge where rows may be long, and where a thread
   // would wait for one edge after another.
   const bool spread = picker.most < 0 || picker.most > 1024 || Executor::kRangesAreItems;
@@ -118,7 +119,11 @@ Hop draw_edges(Executor& ex, const Rows<Id>& rows, const Id* nodes, Window front
     cost += picker.cost(Stage::kPick);
   }
   ex.scan(
-      frontier.size, [=] JG_DEVICE(int64_t i) { return counts[i]; },
+      frontier.size,
+      [=] JG_DEVICE(int64_t i) {
+        if (kScanFinds) find(i, i + 1);
+        return counts[i];
+      },
       [=] JG_DEVICE(int64_t i, int64_t sum, int64_t) {
         starts[i] = std::min(sum, room - before->written);
       },

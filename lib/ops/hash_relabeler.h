@@ -2,6 +2,8 @@
 // its id's entry in a table, the lowest bid wins, and a scan numbers the winners.
 #pragma once
 
+#include <utility>
+
 #include "core/atomic.h"
 #include "core/random.h"
 #include "ops/loops.h"
@@ -54,14 +56,8 @@ class HashRelabeler {
 
   IdTable<Id> table() const { return table_; }
 
-  // Labels each of `ids` with the first slot that holds it.
-  void pin(const Id* ids, Count size) {
-    const IdTable<Id> table = table_;
-    const int64_t num_ids = num_ids_;
-    ex_.for_each(size, [=] JG_DEVICE(int64_t slot) {
-      if (in_range(ids[slot], num_ids)) atomic_min(table.entry(ids[slot]), slot);
-    });
-  }
+  // Labels each of `ids` with the first slot that holds it. They bid along with the next `extend`.
+  void pin(const Id* ids, Count size) { pinned_ = ids, num_pinned_ = size; }
 
   // Replaces `ids` by their labels. New ones are numbered from `*known` and listed in `listed`,
   // whose size stands for any label that does not fit. Returns the new count, which may exceed it.
@@ -71,9 +67,14 @@ class HashRelabeler {
     int64_t* total = ex_.scratch<int64_t>(1);
     const auto scope = ex_.scope();
     Label** entries = ex_.scratch<Label*>(window.size.bound);
+    const Id* pinned = pinned_;
+    const Count num_pinned = std::exchange(num_pinned_, Count(0));
     ex_.for_each(
-        window.size,
+        num_pinned.bound ? Count(std::max(window.size.bound, num_pinned.bound)) : window.size,
         [=] JG_DEVICE(int64_t i) {
+          if (i < num_pinned.get() && in_range(pinned[i], num_ids))
+            atomic_min(table.entry(pinned[i]), i);
+          if (i >= window.size.get()) return;
           const Id id = ids[*window.begin + i];
           entries[i] = in_range(id, num_ids) ? table.entry(id) : nullptr;
           if (entries[i]) atomic_min(entries[i], IdTable<Id>::kFirstBid + i);
@@ -119,6 +120,8 @@ class HashRelabeler {
   Executor& ex_;
   int64_t num_ids_;
   IdTable<Id> table_;
+  const Id* pinned_ = nullptr;
+  Count num_pinned_{0};
 };
 
 }  // namespace jg
