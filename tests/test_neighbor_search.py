@@ -49,6 +49,20 @@ def test_hard_clouds_equal_the_reference(rng, size, dims, k, dtype):
             assert_at_every_width(lambda r=radius: jg.ball_query(clouds, queries, r, k), expected)
 
 
+@pytest.mark.gpu_only
+@pytest.mark.parametrize(("k", "reach"), [(1, None), (8, None), (9, 0.3), (17, None), (32, 2.0)])
+def test_queries_in_groups_equal_the_cpu(rng, k, reach, on_cpu_kernels):
+    """As many queries as a GPU needs to take them 32 at a time, of which few are present."""
+    points, sizes = hard_clouds(rng, 5600, 3).reshape(-1, 3), [5600, 0, 5603, 20, 11_177, 11_000]
+    options = dict(mask=rng.random(len(points)) < 0.1, sizes=sizes, max_distance=reach)
+
+    def search(points):
+        asking = dict(query_mask=options["mask"][::-1], query_sizes=sizes)
+        return jg.knn_graph(points, k, **options), jg.knn(points, points, k, **options, **asking)
+
+    assert_same(search(points), on_cpu_kernels(search, points))
+
+
 @pytest.mark.parametrize("loop", [False, True])
 def test_graphs_of_hard_clouds(rng, loop):
     points, sizes = hard_clouds(rng, 400, 3).reshape(-1, 3), [799, 0, 1, 1203, 390]
@@ -70,6 +84,21 @@ def test_estimates_rule_out_no_neighbor_among_wide_features(rng, scale):
     spread = rng.normal(size=(300, 24)) * 10.0 ** rng.uniform(-6, -2, size=(300, 1))
     points = ((centers + spread) * scale).astype(np.float32)
     assert_at_every_width(lambda: jg.knn_graph(points, 5), reference.knn_graph(points, 5))
+
+
+@pytest.mark.parametrize("scale", [1e-23, 1e-13, 1, 1e17, 1e19])
+@pytest.mark.parametrize(("size", "k"), [(900, 6), (2700, 50)])
+@pytest.mark.cpu_only
+def test_balls_rule_out_no_neighbor_along_a_curve_in_many_axes(rng, size, k, scale):
+    """Most groups lie far from a query, and some of its nearest lie across a group's edge."""
+    along = rng.integers(size // 2, size=(size, 1)) * (6 / size)
+    points = (np.sin(along * rng.normal(size=20) + rng.normal(size=20)) * scale).astype(np.float32)
+    points[rng.integers(size, size=3)] *= 8
+    queries = np.concatenate([points[::9], points[:30] * np.float32(1.5)])
+    assert_at_every_width(lambda: jg.knn(points, queries, k), reference.knn(points, queries, k))
+    near = dict(max_distance=0.02 * scale)
+    expected = reference.knn(points, queries, k, **near)
+    assert_at_every_width(lambda: jg.knn(points, queries, k, **near), expected)
 
 
 def test_k_of_every_point(rng):

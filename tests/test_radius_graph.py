@@ -37,6 +37,20 @@ def test_hard_open_clouds(rng, dims, radius, loop):
     assert_matches(jg.radius_graph(clouds, radius, **options), expected)
 
 
+@pytest.mark.parametrize("radius", [0, 1e-30, 6e-8, 1.2e-7, 2e-16, 1, 1e20, 3.4e38])
+def test_radii_from_below_the_rounding_to_beyond_all_points(rng, radius, x64):
+    dtype = np.float64 if x64 else np.float32
+    steps = 1 + rng.integers(3, size=(90, 3)) * np.finfo(dtype).eps
+    points = (steps * rng.choice([-1, 1e-22, 0.9, 1e18], size=(90, 1))).astype(dtype)
+    assert_equals_reference(points, radius, max_edges=8100)
+
+
+def test_a_slab_whose_open_axis_rounds_more_than_the_radius(rng):
+    points = (rng.random((80, 3)) * 4 + [0, 0, 3e7] * rng.integers(2, size=(80, 1))).astype("f")
+    options = dict(cell=np.diag(np.float32([4, 4, 0])), pbc=[True, True, False])
+    assert_equals_reference(points, 1.0, max_edges=2000, **options)
+
+
 @pytest.mark.parametrize("dims", [1, 2, 3, 4])
 def test_lattices_with_pairs_at_the_radius(rng, dims, x64):
     dtype = np.float64 if x64 else np.float32

@@ -27,6 +27,11 @@ struct ByDistance {
   }
 };
 
+// Orders as ByDistance does, with NaN last.
+JG_INLINE uint64_t word(Match<float> match) {
+  return uint64_t{bit_cast<uint32_t>(match.squared)} << 32 | static_cast<uint32_t>(match.id);
+}
+
 struct ById {
   template <class T>
   JG_INLINE bool operator()(Match<T> a, Match<T> b) const {

@@ -39,7 +39,7 @@ struct alignas(2 * sizeof(T)) Box3 {
   }
   JG_DEVICE_INLINE Box3 of_warp() const {
     return {{warp_least(low.x), warp_least(low.y), warp_least(low.z)},
-            {-warp_least(-high.x), -warp_least(-high.y), -warp_least(-high.z)}};
+            {warp_most(high.x), warp_most(high.y), warp_most(high.z)}};
   }
 };
 

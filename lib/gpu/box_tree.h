@@ -43,6 +43,19 @@ struct BoxTree {
   template <class Order, class Offer>
   JG_DEVICE_INLINE void search(const Cloud<T>& cloud, const T* point, const Match<T>& limit,
                                Offer offer) const {
+    walk<Order>(
+        cloud, point, limit, [](const T*) { return true; },
+        [&](const T* column) {
+          const Match<T> match = measure_point(column, point);
+          offer(match.id >= cloud.begin && match.id < cloud.end ? match : no_match<T>());
+        });
+  }
+
+  // The same for whole leaves: each lane gets `visit(its column)`. The warp passes over a box
+  // unless `enters(the box's column)`.
+  template <class Order, class Enters, class Visit>
+  JG_DEVICE_INLINE void walk(const Cloud<T>& cloud, const T* point, const Match<T>& limit,
+                             Enters enters, Visit visit) const {
     if (cloud.size() == 0) return;
     const uint32_t lane = lane_index(), size = cloud.size(), begin = cloud.begin;
     const uint32_t first_leaf = begin / kWarp, last_leaf = (begin + size - 1) / kWarp;
@@ -72,14 +85,22 @@ struct BoxTree {
       }
       const uint32_t chosen = ~static_cast<uint32_t>(best) % kWarp, child = node * kWarp + chosen;
       if (lane == chosen) bound = no_match<T>();
+      if (!enters(own_nodes - lane + (first_node[level] + node) * node_size() + chosen)) continue;
       if (level) {
         above[level--] = bound, node = child;
         bound = measure_children();
       } else {
-        const Match<T> match = measure_point(own_leaves + child * leaf_size(), point);
-        offer(match.id - begin < size ? match : no_match<T>());
+        visit(own_leaves + child * leaf_size());
       }
     }
+  }
+
+  JG_INLINE Match<T> measure_box(const T* column, const T* point) const {
+    T sum = 0;
+    for (int x = 0; x < dims(); ++x) {
+      sum += square(gap(point[x], column[2 * x * kWarp], column[(2 * x + 1) * kWarp]));
+    }
+    return {sum, as_id(column[2 * dims() * kWarp])};
   }
 
   JG_DEVICE_INLINE void fill_leaf(const Clouds<T>& clouds, int64_t item, int64_t leaf) const {
@@ -114,7 +135,7 @@ struct BoxTree {
     for (int axis = 0; axis < dims(); ++axis) {
       T low = kInfinity<T>, high = -kInfinity<T>;
       extent(axis, low, high);
-      low = warp_least(low), high = -warp_least(-high);
+      low = warp_least(low), high = warp_most(high);
       if (lane_index() == 0) column[2 * axis * kWarp] = low, column[(2 * axis + 1) * kWarp] = high;
     }
     id = -warp_max(-id);
@@ -125,14 +146,6 @@ struct BoxTree {
     T sum = 0;
     for (int x = 0; x < dims(); ++x) sum += square(column[x * kWarp] - point[x]);
     return {sum, as_id(column[dims() * kWarp])};
-  }
-
-  JG_INLINE Match<T> measure_box(const T* column, const T* point) const {
-    T sum = 0;
-    for (int x = 0; x < dims(); ++x) {
-      sum += square(gap(point[x], column[2 * x * kWarp], column[(2 * x + 1) * kWarp]));
-    }
-    return {sum, as_id(column[2 * dims() * kWarp])};
   }
 };
 

@@ -29,20 +29,25 @@ JG_DEVICE_INLINE T warp_least(T value) {
   return warp_reduce(value, [](T a, T b) { return a < b ? a : b; });
 }
 
-// Bitonic networks along the lanes. `exchange(flip, is_lower)` orders this lane's value and that of
-// the lane that differs by `flip`. This one sorts each run of `run` lanes that is bitonic.
-template <class Exchange>
-JG_DEVICE_INLINE void sort_bitonic_lanes(int run, Exchange exchange) {
-#pragma unroll
-  for (int step = run / 2; step; step /= 2) exchange(step, !(lane_index() & step));
+template <class T>
+JG_DEVICE_INLINE T warp_most(T value) {
+  return warp_reduce(value, [](T a, T b) { return a > b ? a : b; });
 }
 
-template <class Exchange>
-JG_DEVICE_INLINE void sort_lanes(Exchange exchange) {
+// Bitonic networks. `stage(flip, upper)` orders each two values whose places differ by `flip`; the
+// higher goes to the place that has the bit `upper`. This one sorts each run that is bitonic.
+template <class Stage>
+JG_DEVICE_INLINE void bitonic_network(int run, Stage stage) {
 #pragma unroll
-  for (int half = 1; half < kWarp; half *= 2) {
-    exchange(2 * half - 1, !(lane_index() & half));
-    sort_bitonic_lanes(half, exchange);
+  for (int step = run / 2; step; step /= 2) stage(step, step);
+}
+
+template <int kSize, class Stage>
+JG_DEVICE_INLINE void sort_network(Stage stage) {
+#pragma unroll
+  for (int half = 1; half < kSize; half *= 2) {
+    stage(2 * half - 1, half);
+    bitonic_network(half, stage);
   }
 }
 

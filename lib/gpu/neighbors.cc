@@ -1,9 +1,10 @@
-// kNN and ball query on the GPU. In few dimensions a warp answers each query, from a tree or, in a
-// small cloud, from all the points.
+// kNN and ball query on the GPU. In few dimensions a warp answers a query or a group of them, from
+// a tree or, in a small cloud, from all the points.
 
 #include "ops/neighbors.h"
 
 #include "gpu/box_tree.h"
+#include "gpu/grouped_search.h"
 #include "gpu/scanned_search.h"
 #include "gpu/tiled_search.h"
 
@@ -69,6 +70,9 @@ void search(Executor& ex, const NeighborJob<T>& job) {
     const BoxTree<T, kDims> tree = build_tree<kDims>(ex, points);
     const bool ordered = job.own_queries && points.repeat == 1;
     const int32_t* order = ordered ? tree.ids : order_in_space(ex, job.queries);
+    if constexpr (std::is_same_v<T, float> && kDims == 3 && !kById<Order>) {
+      if (search_in_groups(ex, job, tree, order)) return;
+    }
     for_each_by_warp(ex.stream, rows, ByTree<T, kDims, Order>{job, tree, order});
   } else if (points.dims <= kMostScannedAxes) {
     for_each_by_warp(ex.stream, rows, ByScan<T, kDims, Order>{job});

@@ -1,9 +1,10 @@
-// The pairs within a radius on the GPU. A warp for each receiver searches the tree once for each
+// The pairs within a radius on the GPU. A warp for each receiver searches the cells once for each
 // image near it, and stashes its row in order. Once the rows are placed it copies that, or for a
 // long row searches again.
 
-#include "gpu/box_tree.h"
+#include "gpu/cell_list.h"
 #include "gpu/heap.h"
+#include "gpu/warps.h"
 #include "ops/loops.h"
 #include "ops/radius_graph.h"
 
@@ -70,14 +71,30 @@ JG_DEVICE_INLINE void sort_by_warp(PairRow<kDims> row, int64_t size) {
   sync_warp();
 }
 
+JG_DEVICE_INLINE void copy_by_warp(const int32_t* from, int64_t size, int32_t* to) {
+  constexpr int kAtOnce = 4;
+  for (int64_t i = lane_index(); i < size; i += kAtOnce * kWarp) {
+    int32_t words[kAtOnce] = {};
+#pragma unroll
+    for (int j = 0; j < kAtOnce; ++j) {
+      if (i + j * kWarp < size) words[j] = from[i + j * kWarp];
+    }
+#pragma unroll
+    for (int j = 0; j < kAtOnce; ++j) {
+      if (i + j * kWarp < size) to[i + j * kWarp] = words[j];
+    }
+  }
+}
+
 template <class T, int kDims>
 struct PairSearch {
   static constexpr int kAxes = Pair<kDims>::kAxes, kMostShared = 256;
   PairJob<T> job;
-  BoxTree<T, kDims> tree;
+  CellList<T, kDims> cells;
   PairRow<kDims> stash;   // As large as the result.
-  int64_t* stashed;       // How many pairs have asked for room there.
+  int64_t* stashed;       // How many pairs have asked for room there, and how many rows got none.
   int64_t* stash_begins;  // Of each point's row, or -1.
+  uint32_t* unstashed;    // The points whose rows got none.
 
   struct SharedRows {
     alignas(16) int32_t senders[kWarpsInBlock][kMostShared];
@@ -90,17 +107,18 @@ struct PairSearch {
   JG_DEVICE_INLINE bool for_each_pair(const Cloud<T>& cloud, int32_t id, F f) const {
     const T* point = cloud.point(id);
     const Sieve<T> sieve = job.sieve(cloud, point, point);
-    Match<T> limit{sieve.outer, 0};
     const auto search = [&](const T* from, const int32_t* image, bool home) {
-      tree.template search<ByDistance>(cloud, from, limit, [&](Match<T> match) {
+      bool goes_on = true;
+      cells.search(cloud, from, sieve.reach, [&](Match<T> match) {
         bool edge = match.squared < sieve.outer && (job.loop || !home || match.id != id);
         if (edge && !(match.squared < sieve.inner))
           edge = job.template decide<kDims>(cloud, match.id, id, image);
         const uint32_t lanes = ballot(edge);
-        if (lanes && !f(lanes, match.id, image)) limit.squared = 0;
+        return goes_on = !lanes || f(lanes, match.id, image);
       });
-      return limit.squared > 0;
+      return goes_on;
     };
+    if (!(sieve.outer > 0)) return false;
     if (!job.lattices) {
       const int32_t home[kAxes] = {};
       search(point, home, true);
@@ -111,7 +129,7 @@ struct PairSearch {
     lattice.for_each_image<kDims>(point, point, sieve.reach, [&](const int32_t* image) {
       T moved[kAxes];
       bool home = true;
-      for (int x = 0; x < tree.dims(); ++x) {
+      for (int x = 0; x < cells.dims(); ++x) {
         moved[x] = point[x] - static_cast<T>(lattice.offset<kDims>(image, x));
         home &= image[x] == 0;
       }
@@ -123,9 +141,11 @@ struct PairSearch {
 
   JG_DEVICE_INLINE void count(int64_t place) const {
     constexpr int kReportEvery = 1024;
-    const int64_t n = job.wrapped.num_points, item = place / n;
-    const int32_t id = tree.ids[place];
-    if (ballot(id == n || job.tally.given_up(item))) return;
+    if (place >= cells.size()) return;
+    const auto n = static_cast<uint32_t>(job.wrapped.num_points), point = cells.entries[place].row;
+    const int64_t item = point / n;
+    const auto id = static_cast<int32_t>(point % n);
+    if (ballot(job.tally.given_up(item))) return;
     const Cloud<T> cloud = job.wrapped.cloud_of(item, id);
     SharedRows& shared = block_shared<SharedRows>();
     const PairRow<kDims> found{shared.senders[warp_index()], shared.shifts[warp_index()],
@@ -144,7 +164,8 @@ struct PairSearch {
     if (lane_index() == 0) {
       if (count <= kMostShared) begin = atomic_add(stashed, count);
       if (begin + count > job.tally.items * job.tally.max_edges) begin = -1;
-      job.tally.counts[item * n + id] = count, stash_begins[place] = begin;
+      job.tally.counts[point] = count, stash_begins[point] = begin;
+      if (begin < 0) unstashed[atomic_add(stashed + 1, 1)] = point;
     }
     begin = shuffle(begin, 0);
     if (begin >= 0) stash_in_order(cloud, id, found, static_cast<int>(count), may_repeat, begin);
@@ -183,21 +204,26 @@ struct PairSearch {
     return pair;
   }
 
-  JG_DEVICE_INLINE void write(int64_t place, const PairRows& rows) const {
-    const int64_t n = job.wrapped.num_points, item = place / n;
-    const int32_t id = tree.ids[place];
-    const PairRows::Row row = id < n ? rows.row(item, id) : PairRows::Row{0, 0};
+  // Apart from `search_again`, since its few registers let many more rows be under way.
+  JG_DEVICE_INLINE void copy(int64_t point, const PairRows& rows) const {
+    const auto n = static_cast<uint32_t>(job.wrapped.num_points),
+               id = static_cast<uint32_t>(point) % n;
+    const PairRows::Row row = rows.row(static_cast<uint32_t>(point) / n, id);
+    const int64_t begin = stash_begins[point], axes = stash.axes;
+    for (int64_t i = lane_index(); i < row.size; i += kWarp)
+      job.tally.receivers[row.first + i] = id;
+    if (row.size == 0 || begin < 0) return;
+    copy_by_warp(stash.senders + begin, row.size, job.tally.senders + row.first);
+    copy_by_warp(stash.shifts + begin * axes, row.size * axes, job.tally.shifts + row.first * axes);
+  }
+
+  JG_DEVICE_INLINE void search_again(int64_t nth, const PairRows& rows) const {
+    const int64_t n = job.wrapped.num_points, point = unstashed[nth], item = point / n;
+    const auto id = static_cast<int32_t>(point % n);
+    const PairRows::Row row = rows.row(item, id);
     if (row.size == 0) return;
-    const int axes = stash.axes;
-    const PairRow<kDims> to{job.tally.senders + row.first, job.tally.shifts + row.first * axes,
-                            axes};
-    if (const int64_t begin = stash_begins[place]; begin >= 0) {
-      for (int i = lane_index(); i < row.size; i += kWarp) to.senders[i] = stash.senders[begin + i];
-      for (int i = lane_index(); i < row.size * axes; i += kWarp) {
-        to.shifts[i] = stash.shifts[begin * axes + i];
-      }
-      return;
-    }
+    const PairRow<kDims> to{job.tally.senders + row.first,
+                            job.tally.shifts + row.first * stash.axes, stash.axes};
     const Cloud<T> cloud = job.wrapped.cloud_of(item, id);
     const bool cut = row.size < job.tally.counts[item * n + id];
     int64_t size = 0;
@@ -219,20 +245,35 @@ struct PairSearch {
   }
 };
 
+// How far a search reaches from a point in the cell, which may round twice as much as the origin.
+template <class T>
+struct UsualReach {
+  PairJob<T> job;
+
+  JG_INLINE double operator()(const Cloud<T>& cloud) const {
+    const T origin[kMostCellAxes] = {};
+    const double reach = job.sieve(cloud, origin, origin).reach;
+    return job.lattices ? reach + (reach - job.radii[cloud.item]) : reach;
+  }
+};
+
 template <int kDims, class T>
 void search_pairs(Executor& ex, const PairJob<T>& job) {
   const PairTally& tally = job.tally;
-  const int64_t places = tally.items * tally.num_points, room = tally.items * tally.max_edges;
+  const int64_t points = tally.items * tally.num_points, room = tally.items * tally.max_edges;
   const PairSearch<T, kDims> search{
       job,
-      build_tree<kDims>(ex, job.wrapped),
+      list_cells<kDims>(ex, job.wrapped, UsualReach<T>{job}),
       {ex.scratch<int32_t>(room), ex.scratch<int32_t>(room * tally.shift_axes), tally.shift_axes},
-      ex.scratch<int64_t>(1),
-      ex.scratch<int64_t>(places)};
-  fill(ex, search.stashed, 1, 0);
-  for_each_by_warp(ex.stream, places, [=] JG_DEVICE(int64_t place) { search.count(place); });
+      ex.scratch<int64_t>(2),
+      ex.scratch<int64_t>(points),
+      ex.scratch<uint32_t>(points)};
+  fill(ex, search.stashed, 2, 0);
+  for_each_by_warp(ex.stream, points, [=] JG_DEVICE(int64_t place) { search.count(place); });
   const PairRows rows = place_rows(ex, job.tally);
-  for_each_by_warp(ex.stream, places, [=] JG_DEVICE(int64_t place) { search.write(place, rows); });
+  for_each_by_warp(ex.stream, points, [=] JG_DEVICE(int64_t point) { search.copy(point, rows); });
+  for_each_by_warp(ex.stream, Count(points, search.stashed + 1),
+                   [=] JG_DEVICE(int64_t nth) { search.search_again(nth, rows); });
 }
 
 }  // namespace

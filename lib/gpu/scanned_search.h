@@ -8,9 +8,9 @@ namespace jg::gpu {
 // The nth least of the lanes' values, from 0.
 template <class T>
 JG_DEVICE_INLINE T nth_in_warp(T value, int n) {
-  sort_lanes([&](int flip, bool is_lower) {
+  sort_network<kWarp>([&](int flip, int upper) {
     const T other = shuffle_xor(value, flip);
-    value = is_lower ? least_of(value, other) : most_of(value, other);
+    value = lane_index() & upper ? most_of(value, other) : least_of(value, other);
   });
   return shuffle(value, n);
 }

@@ -60,9 +60,6 @@ struct WarpList {
     if constexpr (kById<Order> || sizeof(T) == 8) {
       return Order()(a, b);
     } else {
-      const auto word = [](Match<T> match) {
-        return uint64_t{bit_cast<uint32_t>(match.squared)} << 32 | static_cast<uint32_t>(match.id);
-      };
       return word(a) < word(b);
     }
   }
@@ -75,7 +72,8 @@ struct WarpList {
     Match<T>& match;
     bool rising;
 
-    JG_DEVICE_INLINE void operator()(int flip, bool is_lower) const {
+    JG_DEVICE_INLINE void operator()(int flip, int upper) const {
+      const bool is_lower = !(lane_index() & upper);
       const Match<T> other{shuffle_xor(match.squared, flip), shuffle_xor(match.id, flip)};
       if (precedes(other, match) == (rising == is_lower)) match = other;
     }
@@ -88,7 +86,7 @@ struct WarpList {
     sync_warp();
     Match<T> moving = lane < taken ? queue.waiting[lane] : last(), kept;
     sync_warp();
-    sort_lanes(Exchange{moving, false});
+    sort_network<kWarp>(Exchange{moving, false});
     const uint32_t grown = size + std::min(taken, room);
     for (uint32_t i = lane;; i += kWarp) {
       kept = i < size ? Match<T>{squared[i], ids[i]} : last();
@@ -96,11 +94,11 @@ struct WarpList {
       if (!ends && !ballot(better)) continue;
       const Match<T> worse = better ? kept : moving;
       if (better) kept = moving;
-      sort_bitonic_lanes(kWarp, Exchange{kept, true});
+      bitonic_network(kWarp, Exchange{kept, true});
       if (i < grown) squared[i] = kept.squared, ids[i] = kept.id;
       if (ends) break;
       moving = worse;
-      sort_bitonic_lanes(kWarp, Exchange{moving, false});
+      bitonic_network(kWarp, Exchange{moving, false});
     }
     room -= grown - size, size = grown, queued -= taken;
     if (room == 0) tighten<Order>(limit, from_lane(kept, (size - 1) % kWarp));

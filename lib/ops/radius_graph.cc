@@ -24,12 +24,8 @@ PairRows place_rows(Executor& ex, const PairTally& all) {
   const PairRows rows{starts, kept, n, room};
   ex.for_each_range(tally.items * room, [=] JG_DEVICE(int64_t edge, int64_t end) {
     while (edge < end) {
-      const int64_t item = edge / room, first = item * room, *own = starts + item * n;
-      int64_t id = first_where(0, n, [&](int64_t i) { return own[i + 1] - own[0] > edge - first; });
-      for (const int64_t real = std::min(end, first + kept[item]); edge < real; ++id) {
-        const int64_t stop = std::min(real, first + own[id + 1] - own[0]);
-        for (; edge < stop; ++edge) tally.receivers[edge] = static_cast<int32_t>(id);
-      }
+      const int64_t item = edge / room, first = item * room;
+      edge = std::max(edge, std::min(end, first + kept[item]));
       const int64_t stop = std::min(end, first + room), axes = tally.shift_axes;
       for (int64_t i = edge * axes; i < stop * axes; ++i) tally.shifts[i] = 0;
       for (; edge < stop; ++edge) {

@@ -45,7 +45,7 @@ struct PairRows {
   }
 };
 
-// Checks the capacity, and writes the receivers and the padding.
+// Checks the capacity, and writes the padding.
 PairRows place_rows(Executor& ex, const PairTally& tally);
 
 // Wrapping rounds, so distances between wrapped points only sift the pairs: squares below `inner`

@@ -1,0 +1,184 @@
+// Points by the cell that holds them, on their first three axes. Cells are hashed into as many
+// buckets as there are points, so the grid has no bounds and empty space costs nothing.
+#pragma once
+
+#include "core/match.h"
+#include "gpu/box3.h"
+#include "ops/clouds.h"
+
+namespace jg::gpu {
+
+// kDims is the number of axes, or 0 if that is known only at run time.
+template <class T, int kDims>
+struct CellList {
+  // A bucket's low bits are its cell's, so that the cells of a window this wide share none.
+  static constexpr int kWindowBits = 2, kWindow = 1 << kWindowBits;
+
+  struct alignas(16) Entry {
+    Point3<T> point;
+    uint32_t row;  // Among the points of all the items.
+  };
+
+  Entry* entries;
+  uint32_t* starts;      // Of each bucket, and behind them the number of entries.
+  double* cells_a_unit;  // Of each cloud.
+  int64_t segments;
+  uint32_t bucket_mask;
+  int any_dims;
+
+  JG_INLINE int dims() const { return kDims ? kDims : any_dims; }
+  JG_INLINE int64_t size() const { return starts[int64_t{bucket_mask} + 1]; }
+  JG_INLINE int64_t number(const Cloud<T>& cloud) const {
+    return cloud.item * segments + cloud.segment;
+  }
+
+  // At least how far apart, on one axis, two points can be whose distance is computed as `reach`.
+  JG_INLINE static double widened(double reach) {
+    using Limits = std::numeric_limits<T>;
+    return reach * (1 + 8 * Limits::epsilon()) + 4 * std::sqrt(Limits::min());
+  }
+
+  // It never falls as `x` rises. Beyond the integers, each float is a cell.
+  JG_INLINE static int64_t cell_of(T x, double scale) {
+    const double place = x * scale;
+    if (std::abs(place) < 0x1p62) return static_cast<int64_t>(round_down(place));
+    const auto magnitude = bit_cast<int64_t>(std::abs(place));
+    return place < 0 ? -magnitude : magnitude;
+  }
+
+  JG_INLINE uint32_t bucket_of(int64_t cloud, int64_t x, int64_t y, int64_t z) const {
+    uint64_t block = cloud;
+    for (const int64_t cell : {x, y, z})
+      block = (block ^ block >> 32) * kGolden + (cell >> kWindowBits);
+    const auto within =
+        static_cast<uint32_t>((x & (kWindow - 1)) | (y & (kWindow - 1)) << kWindowBits |
+                              (z & (kWindow - 1)) << 2 * kWindowBits);
+    return (static_cast<uint32_t>(mix64(block)) << kWindowBits * std::min(dims(), 3) | within) &
+           bucket_mask;
+  }
+
+  JG_INLINE Entry entry_of(const Cloud<T>& cloud, int64_t id) const {
+    return {Point3<T>::read(cloud.point(id), dims()),
+            static_cast<uint32_t>(cloud.first_row() + id)};
+  }
+  JG_INLINE uint32_t* cursor_of(const Cloud<T>& cloud, int64_t id) const {
+    const Point3<T> point = entry_of(cloud, id).point;
+    const double scale = cells_a_unit[number(cloud)];
+    return starts + 1 +
+           bucket_of(number(cloud), cell_of(point.x, scale), cell_of(point.y, scale),
+                     cell_of(point.z, scale));
+  }
+
+  // Calls `offer(match)` on all lanes, until it returns false, for at least the points of `cloud`
+  // within `reach`. An idle lane has no match.
+  template <class Offer>
+  JG_DEVICE_INLINE void search(const Cloud<T>& cloud, const T* point, double reach,
+                               Offer offer) const {
+    const double scale = cells_a_unit[number(cloud)];
+    const T apart = static_cast<T>(widened(reach));
+    const Point3<T> from = Point3<T>::read(point, dims());
+    const Window x = window(from.x, apart, scale),
+                 y = dims() > 1 ? window(from.y, apart, scale) : Window{},
+                 z = dims() > 2 ? window(from.z, apart, scale) : Window{};
+    if (std::max(std::max(x.more, y.more), z.more) >= kWindow)
+      return search_all(cloud, point, offer);
+    const uint32_t wide = x.more + 1, deep = y.more + 1, cells = wide * deep * (z.more + 1);
+    for (uint32_t nth = lane_index(); nth - lane_index() < cells; nth += kWarp) {
+      const uint32_t bucket = bucket_of(number(cloud), x.first + nth % wide,
+                                        y.first + nth / wide % deep, z.first + nth / wide / deep);
+      const uint32_t begin = starts[bucket],
+                     held = nth < cells ? starts[int64_t{bucket} + 1] - begin : 0;
+      const Sums sums = warp_sums(held);
+      const auto before = static_cast<uint32_t>(sums.before);
+      // The buckets are laid end to end, and each lane finds the one that holds its place.
+      const auto entry_at = [&](int64_t place) {
+        int lane = 0;
+#pragma unroll
+        for (int step = kWarp / 2; step; step /= 2) {
+          if (shuffle(before, lane + step) <= static_cast<uint32_t>(place)) lane += step;
+        }
+        const uint32_t at = shuffle(begin - before, lane) + static_cast<uint32_t>(place);
+        return place < sums.total ? entries[at] : Entry{{}, UINT32_MAX};
+      };
+      Entry next = entry_at(lane_index());
+      for (int64_t done = kWarp; done - kWarp < sums.total; done += kWarp) {
+        const Entry entry = next;
+        if (done < sums.total) next = entry_at(done + lane_index());
+        if (!offer(measure(cloud, entry, from, point))) return;
+      }
+    }
+  }
+
+ private:
+  struct Window {
+    int64_t first = 0;
+    uint32_t more = 0;
+  };
+
+  // An end that was rounded outwards is drawn in, or a gap between floats could span many cells.
+  JG_INLINE static Window window(T x, T apart, double scale) {
+    constexpr T kMost = std::numeric_limits<T>::max();
+    T low = most_of(x - apart, -kMost), high = least_of(x + apart, kMost);
+    if (x - low > apart) low = std::nextafter(low, x);
+    if (high - x > apart) high = std::nextafter(high, x);
+    const int64_t first = cell_of(low, scale);
+    const uint64_t more = static_cast<uint64_t>(cell_of(high, scale)) - first;
+    return {first, static_cast<uint32_t>(std::min<uint64_t>(more, int{kWindow}))};
+  }
+
+  JG_INLINE Match<T> measure(const Cloud<T>& cloud, Entry entry, Point3<T> from,
+                             const T* point) const {
+    const uint32_t nth = entry.row - static_cast<uint32_t>(cloud.place());
+    if (nth >= static_cast<uint32_t>(cloud.size())) return no_match<T>();
+    Match<T> match{entry.point.squared_to(from), static_cast<int32_t>(cloud.begin + nth)};
+    for (int x = 3; x < dims(); ++x) match.squared += square(cloud.point(match.id)[x] - point[x]);
+    return match;
+  }
+
+  // For a point so far out that its rounding error spans cells.
+  template <class Offer>
+  JG_DEVICE_INLINE void search_all(const Cloud<T>& cloud, const T* point, Offer offer) const {
+    for (int64_t id = cloud.begin + lane_index(); id - lane_index() < cloud.end; id += kWarp) {
+      const Match<T> match = cloud.holds(id) ? measure(cloud, entry_of(cloud, id),
+                                                       Point3<T>::read(point, dims()), point)
+                                             : no_match<T>();
+      if (!offer(match)) return;
+    }
+  }
+};
+
+// Searches will reach about as far as `reach(cloud)`. A bucket's points are in no fixed order.
+template <int kDims, class T, class Reach>
+CellList<T, kDims> list_cells(Executor& ex, const Clouds<T>& all, Reach reach) {
+  using Cells = CellList<T, kDims>;
+  const Clouds<T> clouds = all;
+  const int64_t rows = clouds.items * clouds.num_points;
+  if (rows >= UINT32_MAX) throw std::length_error("the batch has over 4 billion points; split it");
+  const int64_t buckets = int64_t{1} << std::max(bits_for(rows), 3 * Cells::kWindowBits);
+  const Cells cells{ex.scratch<typename Cells::Entry>(rows), ex.scratch<uint32_t>(buckets + 1),
+                    ex.scratch<double>(clouds.size()),       clouds.segments,
+                    static_cast<uint32_t>(buckets - 1),      clouds.dims};
+  ex.for_each(std::max(buckets + 1, clouds.size()), [=] JG_DEVICE(int64_t i) {
+    if (i <= buckets) cells.starts[i] = 0;
+    if (i >= clouds.size()) return;
+    const double side = Cells::widened(reach(clouds[i]));
+    cells.cells_a_unit[i] = side > 0 ? 1 / side : 0;
+  });
+  for_each_point(ex, clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t) {
+    if (cloud.holds(id)) atomic_add(cells.cursor_of(cloud, id), 1);
+  });
+  uint32_t* cursors = cells.starts + 1;  // Each ends up at the start of the next bucket.
+  ex.scan(
+      buckets, [=] JG_DEVICE(int64_t b) -> int64_t { return cursors[b]; },
+      [=] JG_DEVICE(int64_t b, int64_t before, int64_t) {
+        cursors[b] = static_cast<uint32_t>(before);
+      },
+      [] JG_DEVICE(int64_t) {});
+  for_each_point(ex, clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t) {
+    if (cloud.holds(id))
+      cells.entries[atomic_add(cells.cursor_of(cloud, id), 1)] = cells.entry_of(cloud, id);
+  });
+  return cells;
+}
+
+}  // namespace jg::gpu
