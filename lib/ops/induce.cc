@@ -28,7 +28,7 @@ NodeSlots<Id> choose_nodes(Executor& ex, Item& item, int side) {
   ex.for_each(
       nodes.size,
       [=] JG_DEVICE(int64_t i) {
-        mask[i] = nodes[i] != padding && static_cast<int64_t>(table.find(nodes[i])) == i;
+        mask[i] = (table.exact() && *table.distinct == nodes.size) || (nodes[i] != padding && static_cast<int64_t>(table.find(nodes[i])) == i);
         if (!mask[i]) nodes[i] = padding;
       },
       2);
@@ -82,21 +82,30 @@ void induce_rows(Executor& ex, Item& item) {
     });
     pieces[piece] = {begin, kept, i};
   });
-  const Count size(most, list.pieces);
+  // How many edges a piece keeps is unpredictable, so their loads get a loop where they overlap.
+  int64_t* positions = ex.scratch<int64_t>(out.capacity.size);
   ex.scan(
-      size, [=] JG_DEVICE(int64_t p) -> int64_t { return count_bits(pieces[p].kept); },
+      Count(most, list.pieces), [=] JG_DEVICE(int64_t p) -> int64_t { return count_bits(pieces[p].kept); },
       [=] JG_DEVICE(int64_t p, int64_t place, int64_t) {
-        constexpr int kAhead = 16;
-        if (p + kAhead < size.get()) {
-          const Piece next = pieces[p + kAhead];
-          rows.prefetch_entry(next.kept ? next.begin + bit_width(next.kept) - 1 : 0);
-        }
         for_each_bit(pieces[p].kept, [&](int k) {
-          const int64_t position = pieces[p].begin + k, slot = table.find(rows.indices[position]);
-          out.write(place++, Edge{slot, pieces[p].slot}, rows.edge_id(position));
+          if (place >= out.capacity.size) return;
+          positions[place] = pieces[p].begin + k;
+          out.receivers[place++] = static_cast<Id>(pieces[p].slot);
         });
       },
-      out, 10);
+      out, 4);
+  ex.for_each_range(
+      Count(out.capacity.size, out.used),
+      [=] JG_DEVICE(int64_t begin, int64_t end) {
+        constexpr int kAhead = 16;
+        for (int64_t e = begin; e < end; ++e) {
+          if (e + kAhead < end) rows.prefetch_entry(positions[e + kAhead]);
+          out.senders[e] = rows.indices[positions[e]];
+          out.edge_ids.set(e, rows.edge_id(positions[e]));
+        }
+        for (int64_t e = begin; e < end; ++e) out.senders[e] = static_cast<Id>(table.find(out.senders[e]));
+      },
+      6);
   const Edge padding{item.in_ids("node_ids").size, owners.size};
   pad_behind(ex, out, padding, rows.num_edge_ids);
 }

@@ -26,6 +26,7 @@ const uint32_t* rank_weights(Executor& ex, EdgeList<Id> edges, const double* wei
   ex.scan(
       sorted.size, [=] JG_DEVICE(int64_t p) -> int64_t { return sorted.starts_run(p); },
       [=] JG_DEVICE(int64_t p, int64_t before, int64_t is_first) {
+        if (p + 32 < sorted.size.get()) prefetch(ranks + sorted.index(p + 32));
         ranks[sorted.index(p)] = static_cast<uint32_t>(before + is_first);
       },
       [] JG_DEVICE(int64_t) {});

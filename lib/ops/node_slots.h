@@ -17,6 +17,7 @@ struct NodeSlots {
   int64_t low_bits;
   Id* bits_before;  // For each word, or null with a hash table.
   IdTable<Id> table;
+  int64_t* distinct = nullptr;  // How many ids it holds, if it is exact.
 
   JG_INLINE bool exact() const { return bits_before; }
   JG_INLINE bool may_hold(int64_t id) const { return bits[(id & low_bits) >> 5] >> (id & 31) & 1; }
@@ -43,6 +44,7 @@ NodeSlots<Id> index_nodes(Executor& ex, Span<Id> nodes, int64_t num_ids) {
       ex.scratch<uint32_t>(words), static_cast<int64_t>(low_bits(bits)), nullptr, {}};
   if (num_ids <= built.low_bits) {
     built.bits_before = ex.scratch<Id>(words);
+    built.distinct = ex.scratch<int64_t>(1);
     built.table = {nullptr, ex.scratch<typename NodeSlots<Id>::Slot>(nodes.size), nodes.size};
   } else {
     built.table = HashRelabeler<Id>(ex, num_ids, 2 * nodes.size).table();
@@ -64,7 +66,7 @@ NodeSlots<Id> index_nodes(Executor& ex, Span<Id> nodes, int64_t num_ids) {
         [=] JG_DEVICE(int64_t w, int64_t before, int64_t) {
           slots.bits_before[w] = static_cast<Id>(before);
         },
-        [] JG_DEVICE(int64_t) {}, cost);
+        [=] JG_DEVICE(int64_t total) { *slots.distinct = total; }, cost);
   }
   ex.for_each(
       nodes.size,
