@@ -18,13 +18,13 @@ _STATIC = frozenset(
     | {"fanout", "fanouts", "k", "length", "max_clusters", "max_edges", "max_nodes", "num_samples"}
 )
 _LENGTHS = frozenset({"max_distance", "radius", "size"})
-_NEVER_NARROWED = frozenset(map(np.dtype, (bool, np.int32, np.uint32, np.float32)))
+_NEVER_CONVERTED = frozenset(map(np.dtype, (bool, np.int32, np.float32)))
 
 
 def checked_once(op: _Op) -> _Op:
     """Calls `op` through `jit` if its arguments would reach it unchanged, and otherwise as it is.
 
-    `op` must read no value of a JAX or 32-bit NumPy array.
+    `op` must read no value of a JAX array, or of a NumPy array of a dtype that JAX keeps.
     """
     names = list(inspect.signature(op).parameters)
     jitted = jax.jit(op, static_argnames=_STATIC.intersection(names), inline=True)
@@ -75,7 +75,7 @@ def _is_traceable(value: Any) -> bool:
     if value is None or type(value) in PYTREES or isinstance(value, jax.Array):
         return True
     if type(value) is np.ndarray:
-        return value.dtype in _NEVER_NARROWED
+        return value.dtype in _NEVER_CONVERTED
     # JAX sorts the keys, so they have to be of one type.
     alike = type(value) is dict and len(set(map(type, value))) == 1
     return alike and all(map(_is_traceable, value.values()))

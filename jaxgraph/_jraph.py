@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxgraph._adjacency import index_graph
 from jaxgraph._arguments import (
     ArrayLike,
     as_capacity,
@@ -145,15 +146,19 @@ def _pack(graph: Graph, nodes: Any, edges: Any, sizes: Any, *, check: bool) -> d
     old_nodes = jnp.flatnonzero(
         jnp.pad(is_real, (0, 1)), size=graph.max_nodes + 1, fill_value=graph.max_nodes
     )
-    old_edges = jnp.argsort(edge_owners, stable=True)
-    old_edges = jnp.where(take(stays, old_edges), old_edges, graph.max_edges)
+    # An index by graph groups the edges, and leaves out those of the dummy, many times faster than
+    # XLA's sort does on a CPU.
+    sides = jnp.ones(1, bool), jnp.ones(dummy, bool)
+    owned = Graph(0 * senders, edge_owners.astype(dtype), sides, graph.status)
+    by_graph = index_graph(owned, op=op, direction="in", check=False)
+    old_edges: Any = by_graph.edge_ids
     return dict(
         nodes=jax.tree.map(lambda leaf: take(leaf, old_nodes), nodes),
         edges=jax.tree.map(lambda leaf: take(leaf, old_edges), edges),
         senders=take(take(new_ids, senders), old_edges, first_dummy),
         receivers=take(take(new_ids, receivers), old_edges, first_dummy),
         n_node=jnp.zeros(dummy + 1, dtype).at[owners].add(1).at[dummy].add(1),
-        n_edge=jnp.zeros(dummy + 1, dtype).at[edge_owners].add(1),
+        n_edge=jnp.diff(by_graph.indptr, append=graph.max_edges).astype(dtype),
     )
 
 

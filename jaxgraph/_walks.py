@@ -122,7 +122,7 @@ def _as_parameter(name: str, value: ArrayLike, usual: int) -> Any:
         raise invalid(op, f"restart is {value}; it must be in [0, 1]")
     if name != "restart" and not 0 < float(number) < math.inf:
         raise invalid(op, f"{name} is {value}; it must be positive and finite")
-    return np.array([number], np.float64).view(np.uint32)
+    return np.array([number], np.float64).view(np.int32)
 
 
 @functools.partial(jax.jit, static_argnames=("length", "check"))

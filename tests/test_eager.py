@@ -36,7 +36,8 @@ def test_a_good_call_excuses_no_later_one(rng):
     jg.sample_subgraph(KEY, adjacency, seeds, (2, 1))
     with pytest.raises(TypeError, match="must be a Python int"):
         jg.sample_subgraph(KEY, adjacency, seeds, (2.0, 1))
-    with pytest.raises(ValueError, match="does not fit"):
-        jg.sample_subgraph(KEY, adjacency, np.array([0, 1, 2**32]), (2, 1))
+    for dtype in np.int64, np.uint32:
+        with pytest.raises(ValueError, match="does not fit"):
+            jg.sample_subgraph(KEY, adjacency, np.array([0, 1, 3 * 10**9], dtype), (2, 1))
     with pytest.raises(TypeError, match="positional"):
         jg.sample_subgraph(KEY, adjacency, seeds, (2, 1), True)

@@ -61,6 +61,8 @@ def test_queries_in_groups_equal_the_cpu(rng, k, reach, on_cpu_kernels):
         return jg.knn_graph(points, k, **options), jg.knn(points, points, k, **options, **asking)
 
     assert_same(search(points), on_cpu_kernels(search, points))
+    none = jg.knn_graph(points, k, mask=options["mask"], metric="cosine", max_distance=-0.0)
+    assert none.num_edges == 0
 
 
 @pytest.mark.parametrize("loop", [False, True])
@@ -94,7 +96,7 @@ def test_balls_rule_out_no_neighbor_along_a_curve_in_many_axes(rng, size, k, sca
     along = rng.integers(size // 2, size=(size, 1)) * (6 / size)
     points = (np.sin(along * rng.normal(size=20) + rng.normal(size=20)) * scale).astype(np.float32)
     points[rng.integers(size, size=3)] *= 8
-    queries = np.concatenate([points[::9], points[:30] * np.float32(1.5)])
+    queries = np.concatenate([points[:800], points[:30] * np.float32(1.5)])
     assert_at_every_width(lambda: jg.knn(points, queries, k), reference.knn(points, queries, k))
     near = dict(max_distance=0.02 * scale)
     expected = reference.knn(points, queries, k, **near)

@@ -17,8 +17,6 @@ struct PackedSorted {
 
   JG_INLINE uint64_t key(int64_t place) const { return words[place] >> shift; }
   JG_INLINE int64_t index(int64_t place) const { return words[place] & index_mask; }
-  JG_INLINE bool leaves_run(int64_t place) const { return key(place) != key(place - 1); }
-  JG_INLINE bool starts_run(int64_t place) const { return place == 0 || leaves_run(place); }
 };
 
 // The same, or with a word each where they do not fit in one.
@@ -38,8 +36,9 @@ struct Sorted {
 
   JG_INLINE uint64_t key(int64_t place) const { return keys[place * stride] >> shift; }
   JG_INLINE int64_t index(int64_t place) const { return indices[place * stride] & index_mask; }
-  JG_INLINE bool leaves_run(int64_t place) const { return key(place) != key(place - 1); }
-  JG_INLINE bool starts_run(int64_t place) const { return place == 0 || leaves_run(place); }
+  JG_INLINE bool starts_run(int64_t place) const {
+    return place == 0 || key(place) != key(place - 1);
+  }
 
   // Calls `f` with the simplest view that will do, for a loop that is short of registers.
   template <class F>

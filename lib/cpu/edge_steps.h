@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/edge_order.h"
-#include "ops/pack_edges.h"
+#include "ops/packed_edges.h"
 
 namespace jg {
 
@@ -13,10 +13,10 @@ template <int kBytes, class Id>
 void find_owners(const EdgeOrder<Id>& order, int64_t begin, int64_t end, uint32_t* owners);
 
 template <int kBytes, class Id>
-int64_t count_kept(const EdgePacking<Id>& job, int64_t begin, int64_t end);
+int64_t count_kept(const EdgeCopy<Id>& job, int64_t begin, int64_t end);
 
 // Writes the `kept` edges from `place` on, and nothing behind them.
 template <int kBytes, class Id>
-void copy_kept(const EdgePacking<Id>& job, int64_t begin, int64_t end, int64_t place, int64_t kept);
+void copy_kept(const EdgeCopy<Id>& job, int64_t begin, int64_t end, int64_t place, int64_t kept);
 
 }  // namespace jg

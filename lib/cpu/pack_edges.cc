@@ -6,7 +6,7 @@
 namespace jg {
 
 template <class Id>
-void pack_edges(Executor& ex, const EdgePacking<Id>& job) {
+void pack_edges(Executor& ex, const EdgeCopy<Id>& job) {
   constexpr int64_t kChunk = 1024;
   const auto end = [&](int64_t chunk) { return std::min((chunk + 1) * kChunk, job.edges.size); };
   with_vector_width([&](auto bytes) {
@@ -20,7 +20,7 @@ void pack_edges(Executor& ex, const EdgePacking<Id>& job) {
   });
 }
 
-template void pack_edges(Executor&, const EdgePacking<int32_t>&);
-template void pack_edges(Executor&, const EdgePacking<int64_t>&);
+template void pack_edges(Executor&, const EdgeCopy<int32_t>&);
+template void pack_edges(Executor&, const EdgeCopy<int64_t>&);
 
 }  // namespace jg

@@ -51,7 +51,8 @@ struct KeyBuckets {
     const uint64_t high = found ? samples[found - 1 - found / 128] : 0;
     width_bits = std::max(bit_width(high - low) - std::min(bits_for(n / 8192) + 1, 11), 0);
     const auto span = static_cast<int64_t>((high - low) >> width_bits), margin = span / 32 + 1;
-    first = static_cast<int64_t>(low >> width_bits) - margin, count = span + 2 * margin + 2;
+    first = std::max<int64_t>(static_cast<int64_t>(low >> width_bits) - margin, 0);
+    count = span + 2 * margin + 2;
   }
 
   int64_t of(uint64_t key) const {

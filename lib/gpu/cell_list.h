@@ -20,6 +20,8 @@ struct CellList {
   };
 
   Entry* entries;
+  T* further;  // [dims - 3][room], each entry's other axes.
+  int64_t room;
   uint32_t* starts;      // Of each bucket, and behind them the number of entries.
   double* cells_a_unit;  // Of each cloud.
   int64_t segments;
@@ -50,11 +52,12 @@ struct CellList {
     uint64_t block = cloud;
     for (const int64_t cell : {x, y, z})
       block = (block ^ block >> 32) * kGolden + (cell >> kWindowBits);
-    const auto within =
-        static_cast<uint32_t>((x & (kWindow - 1)) | (y & (kWindow - 1)) << kWindowBits |
-                              (z & (kWindow - 1)) << 2 * kWindowBits);
-    return (static_cast<uint32_t>(mix64(block)) << kWindowBits * std::min(dims(), 3) | within) &
-           bucket_mask;
+    const auto low = [](int64_t cell) { return static_cast<uint32_t>(cell) % kWindow; };
+    // Small clouds all lie in the same few cells, so each has its own arrangement of a block.
+    const uint32_t within =
+        (low(x) + kWindow * (low(y) + kWindow * low(z))) ^ static_cast<uint32_t>(cloud);
+    const int bits = kWindowBits * std::min(dims(), 3);
+    return (static_cast<uint32_t>(mix64(block)) << bits ^ within) & bucket_mask;
   }
 
   JG_INLINE Entry entry_of(const Cloud<T>& cloud, int64_t id) const {
@@ -70,16 +73,16 @@ struct CellList {
   }
 
   // Calls `offer(match)` on all lanes, until it returns false, for at least the points of `cloud`
-  // within `reach`. An idle lane has no match.
+  // within `reach`. An idle lane has no match, and one beyond it may have too low a distance.
   template <class Offer>
   JG_DEVICE_INLINE void search(const Cloud<T>& cloud, const T* point, double reach,
                                Offer offer) const {
     const double scale = cells_a_unit[number(cloud)];
     const T apart = static_cast<T>(widened(reach));
     const Point3<T> from = Point3<T>::read(point, dims());
-    const Window x = window(from.x, apart, scale),
-                 y = dims() > 1 ? window(from.y, apart, scale) : Window{},
-                 z = dims() > 2 ? window(from.z, apart, scale) : Window{};
+    const Stretch x = window(from.x, apart, scale),
+                  y = dims() > 1 ? window(from.y, apart, scale) : Stretch{},
+                  z = dims() > 2 ? window(from.z, apart, scale) : Stretch{};
     if (std::max(std::max(x.more, y.more), z.more) >= kWindow)
       return search_all(cloud, point, offer);
     const uint32_t wide = x.more + 1, deep = y.more + 1, cells = wide * deep * (z.more + 1);
@@ -98,25 +101,29 @@ struct CellList {
           if (shuffle(before, lane + step) <= static_cast<uint32_t>(place)) lane += step;
         }
         const uint32_t at = shuffle(begin - before, lane) + static_cast<uint32_t>(place);
-        return place < sums.total ? entries[at] : Entry{{}, UINT32_MAX};
+        return place < sums.total ? Placed{entries[at], at} : Placed{{{}, UINT32_MAX}, 0};
       };
-      Entry next = entry_at(lane_index());
+      Placed next = entry_at(lane_index());
       for (int64_t done = kWarp; done - kWarp < sums.total; done += kWarp) {
-        const Entry entry = next;
+        const Placed own = next;
         if (done < sums.total) next = entry_at(done + lane_index());
-        if (!offer(measure(cloud, entry, from, point))) return;
+        if (!offer(measure(cloud, own.entry, point, further + own.at, room, square(apart)))) return;
       }
     }
   }
 
  private:
-  struct Window {
+  struct Placed {
+    Entry entry;
+    uint32_t at;
+  };
+  struct Stretch {
     int64_t first = 0;
     uint32_t more = 0;
   };
 
   // An end that was rounded outwards is drawn in, or a gap between floats could span many cells.
-  JG_INLINE static Window window(T x, T apart, double scale) {
+  JG_INLINE static Stretch window(T x, T apart, double scale) {
     constexpr T kMost = std::numeric_limits<T>::max();
     T low = most_of(x - apart, -kMost), high = least_of(x + apart, kMost);
     if (x - low > apart) low = std::nextafter(low, x);
@@ -126,12 +133,17 @@ struct CellList {
     return {first, static_cast<uint32_t>(std::min<uint64_t>(more, int{kWindow}))};
   }
 
-  JG_INLINE Match<T> measure(const Cloud<T>& cloud, Entry entry, Point3<T> from,
-                             const T* point) const {
+  // The axes from the fourth on are `stride` apart. A sum that passes `most` is left unfinished.
+  JG_INLINE Match<T> measure(const Cloud<T>& cloud, Entry entry, const T* point, const T* others,
+                             int64_t stride, T most) const {
     const uint32_t nth = entry.row - static_cast<uint32_t>(cloud.place());
     if (nth >= static_cast<uint32_t>(cloud.size())) return no_match<T>();
-    Match<T> match{entry.point.squared_to(from), static_cast<int32_t>(cloud.begin + nth)};
-    for (int x = 3; x < dims(); ++x) match.squared += square(cloud.point(match.id)[x] - point[x]);
+    Match<T> match{entry.point.squared_to(Point3<T>::read(point, dims())),
+                   static_cast<int32_t>(cloud.begin + nth)};
+    for (int first = 3; first < dims() && match.squared <= most; first += 8) {
+      for (int x = first; x < std::min(first + 8, dims()); ++x)
+        match.squared += square(others[(x - 3) * stride] - point[x]);
+    }
     return match;
   }
 
@@ -139,8 +151,8 @@ struct CellList {
   template <class Offer>
   JG_DEVICE_INLINE void search_all(const Cloud<T>& cloud, const T* point, Offer offer) const {
     for (int64_t id = cloud.begin + lane_index(); id - lane_index() < cloud.end; id += kWarp) {
-      const Match<T> match = cloud.holds(id) ? measure(cloud, entry_of(cloud, id),
-                                                       Point3<T>::read(point, dims()), point)
+      const Match<T> match = cloud.holds(id) ? measure(cloud, entry_of(cloud, id), point,
+                                                       cloud.point(id) + 3, 1, kInfinity<T>)
                                              : no_match<T>();
       if (!offer(match)) return;
     }
@@ -155,9 +167,14 @@ CellList<T, kDims> list_cells(Executor& ex, const Clouds<T>& all, Reach reach) {
   const int64_t rows = clouds.items * clouds.num_points;
   if (rows >= UINT32_MAX) throw std::length_error("the batch has over 4 billion points; split it");
   const int64_t buckets = int64_t{1} << std::max(bits_for(rows), 3 * Cells::kWindowBits);
-  const Cells cells{ex.scratch<typename Cells::Entry>(rows), ex.scratch<uint32_t>(buckets + 1),
-                    ex.scratch<double>(clouds.size()),       clouds.segments,
-                    static_cast<uint32_t>(buckets - 1),      clouds.dims};
+  const Cells cells{ex.scratch<typename Cells::Entry>(rows),
+                    ex.scratch<T>(rows * std::max(clouds.dims - 3, 0)),
+                    rows,
+                    ex.scratch<uint32_t>(buckets + 1),
+                    ex.scratch<double>(clouds.size()),
+                    clouds.segments,
+                    static_cast<uint32_t>(buckets - 1),
+                    clouds.dims};
   ex.for_each(std::max(buckets + 1, clouds.size()), [=] JG_DEVICE(int64_t i) {
     if (i <= buckets) cells.starts[i] = 0;
     if (i >= clouds.size()) return;
@@ -175,8 +192,10 @@ CellList<T, kDims> list_cells(Executor& ex, const Clouds<T>& all, Reach reach) {
       },
       [] JG_DEVICE(int64_t) {});
   for_each_point(ex, clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t) {
-    if (cloud.holds(id))
-      cells.entries[atomic_add(cells.cursor_of(cloud, id), 1)] = cells.entry_of(cloud, id);
+    if (!cloud.holds(id)) return;
+    const uint32_t at = atomic_add(cells.cursor_of(cloud, id), 1);
+    cells.entries[at] = cells.entry_of(cloud, id);
+    for (int x = 3; x < cells.dims(); ++x) cells.further[(x - 3) * rows + at] = cloud.point(id)[x];
   });
   return cells;
 }

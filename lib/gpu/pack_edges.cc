@@ -1,17 +1,17 @@
 // Packs edges on the GPU, one for each thread.
 
-#include "ops/pack_edges.h"
+#include "ops/packed_edges.h"
 
 namespace jg {
 
 template <class Id>
-void pack_edges(Executor& ex, const EdgePacking<Id>& job) {
+void pack_edges(Executor& ex, const EdgeCopy<Id>& job) {
   ex.compact(
       job.edges.size, [=] JG_DEVICE(int64_t e) { return job.keeps(e); },
       [=] JG_DEVICE(int64_t e, int64_t place) { job.write(e, place, job.offsets()); }, job);
 }
 
-template void pack_edges(Executor&, const EdgePacking<int32_t>&);
-template void pack_edges(Executor&, const EdgePacking<int64_t>&);
+template void pack_edges(Executor&, const EdgeCopy<int32_t>&);
+template void pack_edges(Executor&, const EdgeCopy<int64_t>&);
 
 }  // namespace jg

@@ -209,10 +209,11 @@ struct PairSearch {
     const auto n = static_cast<uint32_t>(job.wrapped.num_points),
                id = static_cast<uint32_t>(point) % n;
     const PairRows::Row row = rows.row(static_cast<uint32_t>(point) / n, id);
+    if (row.size == 0) return;
     const int64_t begin = stash_begins[point], axes = stash.axes;
     for (int64_t i = lane_index(); i < row.size; i += kWarp)
       job.tally.receivers[row.first + i] = id;
-    if (row.size == 0 || begin < 0) return;
+    if (begin < 0) return;
     copy_by_warp(stash.senders + begin, row.size, job.tally.senders + row.first);
     copy_by_warp(stash.shifts + begin * axes, row.size * axes, job.tally.shifts + row.first * axes);
   }

@@ -41,7 +41,7 @@ void check_adjacency(Executor& ex, Item& item) {
   const bool sorted = item.call.flag("sorted");
   const Fault unsorted =
       item.fault({"row {value} is not in order of (neighbor, edge id); pass sorted=False", ""});
-  for_each_entry(ex, rows, [=] JG_DEVICE(int64_t row, int64_t p) {
+  for_each_entry(ex, rows, count_entries(ex, rows), [=] JG_DEVICE(int64_t row, int64_t p) {
     const int64_t neighbor = rows.neighbor(p), edge_id = rows.edge_id(p);
     if (!sorted || p == rows.indptr[row]) return;
     const int64_t before = rows.indices[p - 1];
@@ -57,24 +57,40 @@ void adjacency_edges(Executor& ex, Item& item) {
   const Span<Id> owners = item.out<Id>("rows"), neighbors = item.out<Id>("neighbors");
   const Fault repeated =
       item.fault({"edge_ids holds {value} twice; a Graph needs a distinct id for each edge", ""});
-  uint64_t* first = ex.scratch<uint64_t>(rows.edge_ids.given ? owners.size : 0);
-  ex.for_each(owners.size, [=] JG_DEVICE(int64_t e) {
-    owners[e] = static_cast<Id>(rows.num_rows);
-    neighbors[e] = static_cast<Id>(rows.num_neighbors);
-    if (rows.edge_ids.given) first[e] = kNoKey;
-  });
-  if (rows.edge_ids.given) {
-    for_each_entry(ex, rows, [=] JG_DEVICE(int64_t, int64_t p) {
-      const int64_t e = rows.edge_id(p);
-      if (e < owners.size && atomic_min(first + e, p) != kNoKey) repeated.report(e);
-    });
-  }
-  for_each_entry(ex, rows, [=] JG_DEVICE(int64_t row, int64_t p) {
+  const Count entries = count_entries(ex, rows);
+  const auto clear = [=] JG_DEVICE(int64_t e) {
+    owners[e] = static_cast<Id>(rows.num_rows), neighbors[e] = static_cast<Id>(rows.num_neighbors);
+  };
+  const auto place = [=] JG_DEVICE(int64_t row, int64_t p) {
     const int64_t neighbor = rows.neighbor(p), e = rows.edge_id(p);
     if (neighbor == rows.num_neighbors || e == owners.size) return;
-    if (rows.edge_ids.given && first[e] != static_cast<uint64_t>(p)) return;
-    owners[e] = static_cast<Id>(row);
-    neighbors[e] = static_cast<Id>(neighbor);
+    atomic_store(&owners[e], static_cast<Id>(row)),
+        atomic_store(&neighbors[e], static_cast<Id>(neighbor));
+  };
+  ex.for_each(owners.size, clear);
+  for_each_entry(ex, rows, entries, place);
+  if (!rows.edge_ids.given) return;
+
+  // If fewer slots are filled than there are entries, it starts again and lets each id's first win.
+  int64_t* all_or_none = ex.scratch<int64_t>(2);
+  ex.scan(
+      owners.size, [=] JG_DEVICE(int64_t e) -> int64_t { return owners[e] != rows.num_rows; },
+      [] JG_DEVICE(int64_t, int64_t, int64_t) {},
+      [=] JG_DEVICE(int64_t filled) {
+        const bool again = filled != entries.get();
+        all_or_none[0] = again ? owners.size : 0, all_or_none[1] = again ? entries.get() : 0;
+      });
+  const Count slots = ex.tighten(Count(owners.size, all_or_none)),
+              again(entries.bound, all_or_none + 1);
+  uint64_t* first = ex.scratch<uint64_t>(slots.bound);
+  ex.for_each(slots, [=] JG_DEVICE(int64_t e) { clear(e), first[e] = kNoKey; });
+  ex.for_each(again, [=] JG_DEVICE(int64_t p) {
+    const int64_t e = rows.edge_id(p);
+    if (e < owners.size && atomic_min(first + e, p) != kNoKey) repeated.report(e);
+  });
+  for_each_entry(ex, rows, again, [=] JG_DEVICE(int64_t row, int64_t p) {
+    const int64_t e = rows.edge_id(p);
+    if (e < owners.size && first[e] == static_cast<uint64_t>(p)) place(row, p);
   });
 }
 

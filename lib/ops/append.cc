@@ -2,7 +2,7 @@
 
 #include "ops/loops.h"
 #include "ops/operands.h"
-#include "ops/pack_edges.h"
+#include "ops/packed_edges.h"
 
 namespace jg {
 namespace {
@@ -175,8 +175,8 @@ void join_graphs(Executor& ex, Item& item) {
     const IdSpace receiver_ids{item.in<bool>(receiver_mask, g).size, bad_id};
     const EdgeList<Id> edges{own.data, item.in<Id>("receivers", g).data, own.size, sender_ids,
                              receiver_ids};
-    pack_edges<Id>(ex, {edges, nullptr, senders.data, receivers.data, nullptr, capacity,
-                        first_edge + g + 1, first_edge + g, first_sender + g, first_receiver + g});
+    const PackedEdges<Id> out{senders.data, receivers.data, {}, capacity, first_edge + g + 1};
+    pack_edges<Id>(ex, {edges, nullptr, out, first_edge + g, first_sender + g, first_receiver + g});
   }
   for_each_unused(ex, Count(senders.size, first_edge + graphs), senders.size,
                   [=] JG_DEVICE(int64_t e) { senders[e] = no_sender, receivers[e] = no_receiver; });

@@ -2,7 +2,6 @@
 // rest keep their order.
 
 #include "ops/operands.h"
-#include "ops/pack_edges.h"
 #include "ops/packed_edges.h"
 
 namespace jg {
@@ -33,9 +32,7 @@ void filter_edges(Executor& ex, Item& item) {
                      item.call.integer("new_receiver_slots")};
   const PackedEdges<Id> out = packed_edges<Id>(ex, item);
   if (const Span<const uint8_t> dropped = item.in<uint8_t>("dropped"); dropped.given) {
-    Id* ids = static_cast<Id*>(out.edge_ids.data);
-    pack_edges<Id>(ex,
-                   {edges, dropped.data, out.senders, out.receivers, ids, out.capacity, out.used});
+    pack_edges<Id>(ex, {edges, dropped.data, out});
   } else {
     renumber_edges(ex, edges, item.in<Id>("new_sender").data, item.in<Id>("new_receiver").data,
                    padding, out);

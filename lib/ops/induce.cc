@@ -28,7 +28,8 @@ NodeSlots<Id> choose_nodes(Executor& ex, Item& item, int side) {
   ex.for_each(
       nodes.size,
       [=] JG_DEVICE(int64_t i) {
-        mask[i] = (table.exact() && *table.distinct == nodes.size) || (nodes[i] != padding && static_cast<int64_t>(table.find(nodes[i])) == i);
+        mask[i] = (table.exact() && *table.distinct == nodes.size) ||
+                  (nodes[i] != padding && static_cast<int64_t>(table.find(nodes[i])) == i);
         if (!mask[i]) nodes[i] = padding;
       },
       2);
@@ -85,7 +86,8 @@ void induce_rows(Executor& ex, Item& item) {
   // How many edges a piece keeps is unpredictable, so their loads get a loop where they overlap.
   int64_t* positions = ex.scratch<int64_t>(out.capacity.size);
   ex.scan(
-      Count(most, list.pieces), [=] JG_DEVICE(int64_t p) -> int64_t { return count_bits(pieces[p].kept); },
+      Count(most, list.pieces),
+      [=] JG_DEVICE(int64_t p) -> int64_t { return count_bits(pieces[p].kept); },
       [=] JG_DEVICE(int64_t p, int64_t place, int64_t) {
         for_each_bit(pieces[p].kept, [&](int k) {
           if (place >= out.capacity.size) return;
@@ -103,7 +105,8 @@ void induce_rows(Executor& ex, Item& item) {
           out.senders[e] = rows.indices[positions[e]];
           out.edge_ids.set(e, rows.edge_id(positions[e]));
         }
-        for (int64_t e = begin; e < end; ++e) out.senders[e] = static_cast<Id>(table.find(out.senders[e]));
+        for (int64_t e = begin; e < end; ++e)
+          out.senders[e] = static_cast<Id>(table.find(out.senders[e]));
       },
       6);
   const Edge padding{item.in_ids("node_ids").size, owners.size};

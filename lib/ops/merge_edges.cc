@@ -53,13 +53,10 @@ struct Runs {
 
   template <class Words>
   JG_INLINE static int64_t count_starts(Words sorted, int64_t begin) {
-    const int64_t n = sorted.size.get();
-    int64_t starts = 0;
-    if (begin > 0 && begin + kChunk <= n) {
-      for (int i = 0; i < kChunk; ++i) starts += sorted.leaves_run(begin + i);
-    } else {
-      for (int64_t p = begin; p < std::min(begin + kChunk, n); ++p) starts += sorted.starts_run(p);
-    }
+    const int64_t end = std::min(begin + kChunk, sorted.size.get());
+    int64_t starts = begin == 0 && end > 0;
+    for (int64_t p = std::max<int64_t>(begin, 1); p < end; ++p)
+      starts += sorted.key(p) != sorted.key(p - 1);
     return starts;
   }
 

@@ -72,7 +72,8 @@ const Match<T>* read_limits(Executor& ex, Call& call, bool by_id, bool cosine) {
         if (!radii.first.given) return;
         T radius = radii[item][0];
         if (!(radius >= 0)) bad.of(item).report_real(radius), radius = 0;
-        limits[item] = {cosine ? 2 * radius : squared_limit(radius), by_id ? INT32_MAX : 0};
+        limits[item] = {cosine ? 2 * std::abs(radius) : squared_limit(radius),
+                        by_id ? INT32_MAX : 0};
       },
       20);
   return limits;

@@ -19,7 +19,7 @@ struct PackedEdges {
     if (place >= capacity.size) return;
     senders[place] = static_cast<Id>(edge.sender);
     receivers[place] = static_cast<Id>(edge.receiver);
-    edge_ids.set(place, edge_id);
+    if (edge_ids.given) edge_ids.set(place, edge_id);
   }
   // As the `finish` of a scan.
   JG_INLINE void operator()(int64_t total) const { *used = capacity.fit(total, kNeededEdges); }
@@ -39,5 +39,37 @@ void pad_behind(Executor& ex, PackedEdges<Id> edges, Edge padding, int64_t no_ed
   for_each_unused(ex, Count(edges.capacity.size, edges.used), edges.capacity.size,
                   [=] JG_DEVICE(int64_t place) { edges.write(place, padding, no_edge_id); });
 }
+
+// Where a list's edges go, and what is added to their ends.
+struct EdgeOffsets {
+  int64_t place = 0, sender = 0, receiver = 0;
+};
+
+// A copy of a list without its padding and its dropped edges. `out` has room for all of them.
+template <class Id>
+struct EdgeCopy {
+  EdgeList<Id> edges;
+  const uint8_t* dropped;  // Or null.
+  PackedEdges<Id> out;
+  const int64_t *first_place = nullptr, *first_sender = nullptr, *first_receiver = nullptr;
+
+  JG_INLINE EdgeOffsets offsets() const {
+    return first_place ? EdgeOffsets{*first_place, *first_sender, *first_receiver} : EdgeOffsets{};
+  }
+  JG_INLINE bool keeps(int64_t e) const {
+    Edge edge;
+    return edges.read(e, edge) && !(dropped && dropped[e]);
+  }
+  JG_INLINE void write(int64_t e, int64_t place, EdgeOffsets by) const {
+    out.write(by.place + place, {by.sender + edges.senders[e], by.receiver + edges.receivers[e]},
+              e);
+  }
+  // As the `finish` of a scan.
+  JG_INLINE void operator()(int64_t kept) const { out(offsets().place + kept); }
+};
+
+// Each back end's step.
+template <class Id>
+void pack_edges(Executor& ex, const EdgeCopy<Id>& job);
 
 }  // namespace jg

@@ -6,7 +6,7 @@
 
 namespace jg {
 
-// The entries that belong to rows: none, if indptr is bad.
+// The entries that belong to rows: none, if indptr is bad, which it reports.
 template <class Id>
 Count count_entries(Executor& ex, const Rows<Id>& rows) {
   int64_t* used = ex.scratch<int64_t>(1);
@@ -21,10 +21,10 @@ Count count_entries(Executor& ex, const Rows<Id>& rows) {
   return {rows.indices.size, used};
 }
 
-// Calls `f(row, position)` for each entry, and reports a bad indptr.
+// Calls `f(row, position)` for the first `entries`, at most those of `count_entries`.
 template <class Id, class F>
-void for_each_entry(Executor& ex, const Rows<Id>& rows, F f) {
-  for_each_in_segments(ex, rows.indptr, rows.num_rows, count_entries(ex, rows),
+void for_each_entry(Executor& ex, const Rows<Id>& rows, Count entries, F f) {
+  for_each_in_segments(ex, rows.indptr, rows.num_rows, entries,
                        [=] JG_DEVICE(int64_t row, int64_t, int64_t position) { f(row, position); });
 }
 

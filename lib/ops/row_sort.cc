@@ -20,9 +20,15 @@ JG_INLINE uint64_t rank(Numbers keys, int64_t key) {
 }
 
 JG_INLINE void sort_alone(const KeyedEntries& all, Row row) {
-  const Numbers keys = all.keys;
+  Numbers keys = all.keys;
   // Sorting words that hold the key and the place is several times faster than moving entries.
   constexpr int kFew = by_device(256, 16);
+  if (row.degree <= kFew && keys.words.wide && keys.integral) {
+    keys.words.wide = false;  // From here on, that only says how to rank.
+    for (int64_t p = row.begin; p < row.end(); ++p) {
+      keys.words.wide |= all.keys.words[p] != static_cast<int32_t>(all.keys.words[p]);
+    }
+  }
   if (row.degree <= kFew && !keys.words.wide) {
     uint64_t words[kFew];
     Entry entries[kFew];

@@ -64,8 +64,8 @@ void answer_item(Executor& ex, const NeighborJob<T>& job, const Search& search,
 }
 
 template <class Search, class T>
-void answer_items(Executor& ex, const NeighborJob<T>& job, const Cloud<T>& cloud) {
-  const Search search(ex, cloud);
+void answer_items(Executor& ex, const NeighborJob<T>& job, const Cloud<T>& cloud,
+                  const Search& search) {
   if (search.points().size == 0) return;
   const int64_t repeat = job.points.repeat;
   const int64_t cost = 300 * (1 + job.queries.num_points / job.queries.segments);
@@ -82,12 +82,12 @@ void choose_search(Executor& ex, const NeighborJob<T>& job, const Cloud<T>& clou
   const int64_t queries = job.queries.cloud(cloud.item * repeat, cloud.segment).size() * repeat;
   if (cloud.size() > kMostScanned && queries > 4 * kLanes<T> &&
       boxes_prune(cloud.size(), cloud.dims)) {
-    answer_items<TreeSearch<T, kDims, Order>>(ex, job, cloud);
+    answer_items(ex, job, cloud, TreeSearch<T, kDims, Order>(ex, cloud));
   } else if (!kById<Order> &&
              ScreenedSearch<T>::pays(cloud.size(), queries, cloud.dims, job.k + job.skip_self)) {
-    answer_items<ScreenedSearch<T>>(ex, job, cloud);
+    answer_items(ex, job, cloud, ScreenedSearch<T>(ex, cloud, queries));
   } else {
-    answer_items<ScanSearch<T, kDims, Order>>(ex, job, cloud);
+    answer_items(ex, job, cloud, ScanSearch<T, kDims, Order>(ex, cloud));
   }
 }
 

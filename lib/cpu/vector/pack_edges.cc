@@ -7,7 +7,7 @@ namespace jg {
 JG_VECTOR_BEGIN
 
 template <class Id>
-int64_t count(const EdgePacking<Id> job, int64_t begin, int64_t end) {
+int64_t count(const EdgeCopy<Id> job, int64_t begin, int64_t end) {
   using Unsigned = std::make_unsigned_t<Id>;
   const EdgeList<Id>& edges = job.edges;
   Unsigned kept = 0, senders = 0, receivers = 0;
@@ -23,15 +23,16 @@ int64_t count(const EdgePacking<Id> job, int64_t begin, int64_t end) {
 }
 
 template <class Id>
-void copy(const EdgePacking<Id> job, int64_t e, int64_t end, int64_t place, int64_t stop) {
+void copy(const EdgeCopy<Id> job, int64_t e, int64_t end, int64_t place, int64_t stop) {
   const EdgeOffsets offsets = job.offsets();
-  const auto below = [](Vector<Id> ids, int64_t size) {
+  Id* ids = static_cast<Id*>(job.out.edge_ids.data);
+  const auto below = [](Vector<Id> values, int64_t size) {
     constexpr Id kSign = std::numeric_limits<Id>::min();
-    return lanes_below(ids ^ kSign, splat<Id>(static_cast<Id>(size) ^ kSign));
+    return lanes_below(values ^ kSign, splat<Id>(static_cast<Id>(size) ^ kSign));
   };
-  const auto moved = [](Vector<Id> ids, int64_t offset) {  // What is not kept may overflow.
+  const auto moved = [](Vector<Id> values, int64_t offset) {  // What is not kept may overflow.
     using Unsigned = std::make_unsigned_t<Id>;
-    return (Vector<Id>)((Vector<Unsigned>)ids + static_cast<Unsigned>(offset));
+    return (Vector<Id>)((Vector<Unsigned>)values + static_cast<Unsigned>(offset));
   };
   for (; place + kLanes<Id> <= stop; e += kLanes<Id>) {
     const Vector<Id> senders = load(job.edges.senders + e),
@@ -40,9 +41,9 @@ void copy(const EdgePacking<Id> job, int64_t e, int64_t end, int64_t place, int6
         below(senders, job.edges.sender_ids.size) & below(receivers, job.edges.receiver_ids.size);
     if (job.dropped) lanes &= zero_bytes<kLanes<Id>>(job.dropped + e);
     const int64_t at = offsets.place + place;
-    store_chosen(job.senders + at, moved(senders, offsets.sender), lanes);
-    store_chosen(job.receivers + at, moved(receivers, offsets.receiver), lanes);
-    if (job.edge_ids) store_chosen(job.edge_ids + at, moved(lane_numbers<Id>(), e), lanes);
+    store_chosen(job.out.senders + at, moved(senders, offsets.sender), lanes);
+    store_chosen(job.out.receivers + at, moved(receivers, offsets.receiver), lanes);
+    if (ids) store_chosen(ids + at, moved(lane_numbers<Id>(), e), lanes);
     place += count_bits(lanes);
   }
   for (; e < end && place < stop; ++e) {
@@ -53,21 +54,20 @@ void copy(const EdgePacking<Id> job, int64_t e, int64_t end, int64_t place, int6
 JG_VECTOR_END
 
 template <int kBytes, class Id>
-int64_t count_kept(const EdgePacking<Id>& job, int64_t begin, int64_t end) {
+int64_t count_kept(const EdgeCopy<Id>& job, int64_t begin, int64_t end) {
   return count(job, begin, end);
 }
 
 template <int kBytes, class Id>
-void copy_kept(const EdgePacking<Id>& job, int64_t begin, int64_t end, int64_t place,
-               int64_t kept) {
+void copy_kept(const EdgeCopy<Id>& job, int64_t begin, int64_t end, int64_t place, int64_t kept) {
   copy(job, begin, end, place, place + kept);
 }
 
-template int64_t count_kept<JG_VECTOR_BYTES>(const EdgePacking<int32_t>&, int64_t, int64_t);
-template int64_t count_kept<JG_VECTOR_BYTES>(const EdgePacking<int64_t>&, int64_t, int64_t);
-template void copy_kept<JG_VECTOR_BYTES>(const EdgePacking<int32_t>&, int64_t, int64_t, int64_t,
+template int64_t count_kept<JG_VECTOR_BYTES>(const EdgeCopy<int32_t>&, int64_t, int64_t);
+template int64_t count_kept<JG_VECTOR_BYTES>(const EdgeCopy<int64_t>&, int64_t, int64_t);
+template void copy_kept<JG_VECTOR_BYTES>(const EdgeCopy<int32_t>&, int64_t, int64_t, int64_t,
                                          int64_t);
-template void copy_kept<JG_VECTOR_BYTES>(const EdgePacking<int64_t>&, int64_t, int64_t, int64_t,
+template void copy_kept<JG_VECTOR_BYTES>(const EdgeCopy<int64_t>&, int64_t, int64_t, int64_t,
                                          int64_t);
 
 }  // namespace jg

@@ -64,7 +64,7 @@ struct PairIndex {
       : job(job),
         cloud(cloud),
         spatial(job.lattices || (cloud.size() > 128 && boxes_prune(cloud.size(), cloud.dims))),
-        tree(ex, cloud, spatial),
+        tree(ex, cloud, spatial ? list_in_space(ex, cloud, kLeafSize) : list_present(ex, cloud)),
         words(ex.scratch<uint64_t>(tree.size)) {
     tree.blank_copies();
     uint64_t flipped_most = ~uint64_t{0};

@@ -13,9 +13,8 @@ constexpr int kFanOut = 16;
 template <class T, int kDims, int kLeafSize>
 class PointTree {
  public:
-  // Unless `spatial`, the points stay in order of id.
-  PointTree(Executor& ex, const Cloud<T>& cloud, bool spatial = true)
-      : PointTree(ex, cloud, list_in_space(ex, cloud, spatial ? kLeafSize : 0)) {}
+  PointTree(Executor& ex, const Cloud<T>& cloud)
+      : PointTree(ex, cloud, list_in_space(ex, cloud, kLeafSize)) {}
 
   PointTree(Executor& ex, const Cloud<T>& cloud, PointList list)
       : ids(list.ids), size(list.size), dims_(cloud.dims) {

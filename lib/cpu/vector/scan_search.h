@@ -14,7 +14,9 @@ class ScanSearch {
   static constexpr int kLeafSize = 64;
   using List = Shortlist<T, Order>;
 
-  ScanSearch(Executor& ex, const Cloud<T>& cloud) : tree(ex, cloud, false) { tree.blank_copies(); }
+  ScanSearch(Executor& ex, const Cloud<T>& cloud) : tree(ex, cloud, list_present(ex, cloud)) {
+    tree.blank_copies();
+  }
 
   template <class Output>
   void answer(Executor& ex, const Cloud<T>& queries, const int32_t* ids, int64_t count, int64_t k,

@@ -23,11 +23,12 @@ class ScreenedSearch {
            (k <= kRowSize / 4 || points >= 2 * kRowSize + 16 * k);
   }
 
-  ScreenedSearch(Executor& ex, const Cloud<T>& cloud)
+  // Few queries would not repay putting the points in order.
+  ScreenedSearch(Executor& ex, const Cloud<T>& cloud, int64_t queries)
       : cloud_(cloud),
         dims_(cloud.dims),
         error_(Rounded::error_for(dims_)),
-        has_balls_(cloud.size() >= 12 * kGroup),
+        has_balls_(cloud.size() >= 12 * kGroup && queries >= 128 * bits_for(cloud.size() / kGroup)),
         list_(in_order(ex, cloud)),
         groups_(divide_up(list_.size, kGroup)) {
     if (list_.size == 0) return;

@@ -151,11 +151,10 @@ void order_in_space(Executor& ex, const Cloud<T>& cloud, int32_t* ids, int64_t n
       });
 }
 
-// The present points, in order of id for a `grain` of 0.
 template <class T>
 PointList list_in_space(Executor& ex, const Cloud<T>& cloud, int64_t grain) {
   const PointList list = list_present(ex, cloud);
-  if (grain) order_in_space(ex, cloud, list.ids, list.size, grain);
+  order_in_space(ex, cloud, list.ids, list.size, grain);
   return list;
 }
 
