@@ -67,6 +67,8 @@ void row_degrees(Executor& ex, Item& item) {
   ex.for_each(
       degrees.size,
       [=] JG_DEVICE(int64_t i) {
+        constexpr int kAhead = 32;
+        if (i + kAhead < ids.size) prefetch(rows.indptr.address(ids[i + kAhead] & low_bits(48)));
         const int64_t node = ids.given ? ids[i] : i;
         degrees.set(i, space.real(node) ? rows.row(node).degree : 0);
       },
