@@ -17,7 +17,7 @@ _STATIC = frozenset(
     {"check", "disjoint", "loop", "metric", "power", "replace", "sort", "strategy"}
     | {"fanout", "fanouts", "k", "length", "max_clusters", "max_edges", "max_nodes", "num_samples"}
 )
-_LENGTHS = frozenset({"max_distance", "radius", "size"})
+_NUMBERS = frozenset({"max_distance", "radius", "size", "start"})
 _NEVER_CONVERTED = frozenset(map(np.dtype, (bool, np.int32, np.float32)))
 
 
@@ -55,8 +55,10 @@ class _StaticDict(dict[Any, Any]):
 def _for_jit(name: str, value: Any) -> Any:
     if name in _STATIC:
         return _hashable(value)
-    if _is_traceable(value) or (type(value) is float and name in _LENGTHS):
+    if _is_traceable(value) or (type(value) is float and name in _NUMBERS):
         return value
+    if type(value) is int and name in _NUMBERS and abs(value) < 2**31:
+        return np.int32(value)
     raise _NeedsConverting
 
 

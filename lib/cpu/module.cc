@@ -11,7 +11,7 @@ namespace {
 // A large result is often fresh memory. Threads that met on a page would each clear one.
 void map_output(Executor& ex, const Buffer& output) {
   prefer_huge_pages(output.data, output.bytes());
-  if (output.bytes() < 4 * kHugePage) return;
+  if (output.bytes() < 2 * kHugePage) return;
   const auto begin = reinterpret_cast<uintptr_t>(output.data), end = begin + output.bytes();
   const uintptr_t first = begin / kHugePage;
   ex.for_each((end - 1) / kHugePage + 1 - first,
