@@ -70,13 +70,16 @@ def require_fit(op: str, name: str, size: int, dtype: Any) -> None:
         )
 
 
+def is_small_int(value: Any) -> bool:
+    return type(value) is int and abs(value) < 2**31
+
+
 def as_ids(op: str, name: str, values: ArrayLike, ndim: int | None = 1, clip: bool = False) -> Any:
     """Ids as int32, or as int64 if they are an array of 64-bit integers under x64.
 
     A value that does not fit is refused, or with `clip` becomes another that is out of range.
     """
-    is_small_int = type(values) is int and abs(values) < 2**31
-    ids = np.asarray(values, np.int32) if is_small_int else as_array(values)
+    ids = np.asarray(values, np.int32) if is_small_int(values) else as_array(values)
     if ndim is not None and ids.ndim != ndim:
         raise invalid(op, f"{name} has shape {ids.shape}; it must be {ndim}-dimensional")
     if ids.dtype == np.int32:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import jax
 import numpy as np
 
+from jaxgraph._arguments import is_small_int
 from jaxgraph._status import PYTREES
 
 _Op = TypeVar("_Op", bound=Callable[..., Any])
@@ -57,7 +58,7 @@ def _for_jit(name: str, value: Any) -> Any:
         return _hashable(value)
     if _is_traceable(value) or (type(value) is float and name in _NUMBERS):
         return value
-    if type(value) is int and name in _NUMBERS and abs(value) < 2**31:
+    if name in _NUMBERS and is_small_int(value):
         return np.int32(value)
     raise _NeedsConverting
 

@@ -3,6 +3,7 @@
 #include "cpu/settings.h"
 #include "cpu/uneven_tasks.h"
 #include "cpu/vector_steps.h"
+#include "ops/clouds.h"
 
 namespace jg {
 
@@ -24,18 +25,13 @@ void find_pairs(Executor& ex, const PairJob<T>& job) {
   };
   pass(nullptr);
   const PairRows rows = place_rows(ex, job.tally);
-  const int64_t n = rows.num_points;
-  ex.for_each_range(
-      clouds.items * n,
-      [=, receivers = job.tally.receivers](int64_t point, int64_t end) {
-        for (int64_t item = point / std::max<int64_t>(n, 1), id = point - item * n; point < end;
-             ++point, ++id) {
-          if (id == n) id = 0, ++item;
-          const PairRows::Row row = rows.row(item, id);
-          std::fill_n(receivers + row.first, row.size, static_cast<int32_t>(id));
-        }
+  for_each_point(
+      ex, clouds,
+      [=, receivers = job.tally.receivers](const Cloud<T>& cloud, int32_t id, int64_t) {
+        const PairRows::Row row = rows.row(cloud.item, id);
+        std::fill_n(receivers + row.first, row.size, id);
       },
-      4 + rows.max_edges / (n + 1) / 2);
+      4 + rows.max_edges / (rows.num_points + 1) / 2);
   pass(&rows);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/match.h"
 #include "gpu/box3.h"
+#include "gpu/cursors.h"
 #include "ops/clouds.h"
 
 namespace jg::gpu {
@@ -184,13 +185,7 @@ CellList<T, kDims> list_cells(Executor& ex, const Clouds<T>& all, Reach reach) {
   for_each_point(ex, clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t) {
     if (cloud.holds(id)) atomic_add(cells.cursor_of(cloud, id), 1);
   });
-  uint32_t* cursors = cells.starts + 1;  // Each ends up at the start of the next bucket.
-  ex.scan(
-      buckets, [=] JG_DEVICE(int64_t b) -> int64_t { return cursors[b]; },
-      [=] JG_DEVICE(int64_t b, int64_t before, int64_t) {
-        cursors[b] = static_cast<uint32_t>(before);
-      },
-      [] JG_DEVICE(int64_t) {});
+  counts_to_cursors(ex, cells.starts + 1, buckets);  // Each ends up at the next bucket's start.
   for_each_point(ex, clouds, [=] JG_DEVICE(const Cloud<T>& cloud, int32_t id, int64_t) {
     if (!cloud.holds(id)) return;
     const uint32_t at = atomic_add(cells.cursor_of(cloud, id), 1);

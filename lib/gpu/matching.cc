@@ -5,6 +5,7 @@
 
 #include "ops/matching.h"
 
+#include "gpu/cursors.h"
 #include "gpu/warps.h"
 #include "ops/loops.h"
 
@@ -32,12 +33,7 @@ Links list_links(Executor& ex, EdgeOrder<Id> order, int64_t nodes) {
     uint32_t a, b, weight;
     if (order.read(e, a, b, weight)) atomic_add(cursors + a, 1), atomic_add(cursors + b, 1);
   });
-  ex.scan(
-      nodes, [=] JG_DEVICE(int64_t v) -> int64_t { return cursors[v]; },
-      [=] JG_DEVICE(int64_t v, int64_t before, int64_t) {
-        cursors[v] = static_cast<uint32_t>(before);
-      },
-      [] JG_DEVICE(int64_t) {});
+  counts_to_cursors(ex, cursors, nodes);
   ex.for_each(order.edges.size, [=] JG_DEVICE(int64_t e) {
     uint32_t a, b, weight;
     if (!order.read(e, a, b, weight)) return;

@@ -66,8 +66,7 @@ class Sampler {
   // Up to `samples` picks, while a point is at least `floor` from all the earlier ones. `last` is a
   // pick that the distances do not reflect yet, or null.
   void begin(const T* last, T floor, int32_t samples, int32_t* picks) {
-    if (last) std::copy_n(last, tree.dims(), point_);
-    last_ = last ? point_ : nullptr, stride_ = 1;
+    last_ = last, stride_ = 1;
     floor_ = floor, next_ = picks, end_ = picks + samples;
   }
 
